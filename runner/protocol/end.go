@@ -1,0 +1,97 @@
+package protocol
+
+import "encoding/json"
+
+// Status is how a run ended.
+type Status string
+
+// The statuses. A run has the first that holds.
+const (
+	StatusRejected    Status = "rejected"
+	StatusInterrupted Status = "interrupted"
+	StatusTimeout     Status = "timeout"
+	StatusLimit       Status = "limit"
+	StatusFailed      Status = "failed"
+	StatusFinished    Status = "finished"
+)
+
+// Reason refines a Status. All but Interrupted are also reasons in an AgentRun's status: only the operator
+// can tell who sent the signal.
+type Reason string
+
+// The reasons.
+const (
+	ReasonRejected      Reason = "Rejected"
+	ReasonInterrupted   Reason = "Interrupted"
+	ReasonTimedOut      Reason = "TimedOut"
+	ReasonLimitExceeded Reason = "LimitExceeded"
+	ReasonAgentFailed   Reason = "AgentFailed"
+	ReasonInvalidOutput Reason = "InvalidOutput"
+	ReasonFinished      Reason = "Finished"
+)
+
+// The runner's exit codes. An interrupted run exits with 128 plus the signal's number.
+const (
+	ExitFinished = 0
+	ExitFailed   = 1
+	ExitRejected = 2
+	ExitTimeout  = 3
+	ExitLimit    = 4
+)
+
+// Bounds that keep an End small enough for a resource's status.
+const (
+	// MaxResultBytes bounds End.Output, and in a pod End.Result.
+	MaxResultBytes = 64 << 10
+	// MaxDeniedHosts bounds End.DeniedHosts.
+	MaxDeniedHosts = 32
+)
+
+// Outcome is the verdict on a run.
+type Outcome struct {
+	Status Status `json:"status"`
+	Reason Reason `json:"reason"`
+	// ExitCode is the runner's own.
+	ExitCode int `json:"exit_code"`
+	// Detail is the cause and its cure. It is null for a finished run.
+	Detail Nullable `json:"detail"`
+}
+
+// Rejected returns the outcome of a run that was refused before the agent started.
+func Rejected(cause error) Outcome {
+	return Outcome{Status: StatusRejected, Reason: ReasonRejected, ExitCode: ExitRejected, Detail: Nullable(cause.Error())}
+}
+
+// Failed returns the outcome of a run that ended without doing its task.
+func Failed(reason Reason, detail string) Outcome {
+	return Outcome{Status: StatusFailed, Reason: reason, ExitCode: ExitFailed, Detail: Nullable(detail)}
+}
+
+// Confinement is what a run's sandbox enforced.
+type Confinement struct {
+	Backend           Backend `json:"backend"`
+	NetworkEnforced   bool    `json:"network_enforced"`
+	CredentialsHidden bool    `json:"credentials_hidden"`
+}
+
+// End is the last event of every run. It holds all that a final status needs.
+type End struct {
+	Header
+	Outcome
+	DurationMS int64 `json:"duration_ms"`
+	// Turns is nil when the agent never started.
+	Turns *int64 `json:"turns"`
+	// Usage is nil when no call reported any.
+	Usage           *Totals  `json:"usage"`
+	Result          Nullable `json:"result"`
+	ResultTruncated bool     `json:"result_truncated,omitempty"`
+	// Output is the answer, validated against the run's schema.
+	Output    json.RawMessage `json:"output"`
+	SessionID Nullable        `json:"session_id"`
+	// Sandbox is nil when the agent never started.
+	Sandbox *Confinement `json:"sandbox"`
+	// DeniedHosts lists the first refused destinations, as HOST:PORT.
+	DeniedHosts []string `json:"denied_hosts,omitempty"`
+}
+
+func (*End) eventType() string { return "end" }

@@ -1,0 +1,153 @@
+package protocol
+
+// Event is one line of the runner's output: a pointer to one of this package's event structs.
+type Event interface {
+	// Meta returns the fields that all events share.
+	Meta() *Header
+	eventType() string
+}
+
+// Header leads every event. [Stamp] fills it in.
+type Header struct {
+	Schema int    `json:"schema,omitempty"`
+	Type   string `json:"type,omitempty"`
+	Time   Time   `json:"time,omitzero"`
+}
+
+// Meta implements Event.
+func (h *Header) Meta() *Header { return h }
+
+// Start is the agent's first event. A rejected run has none.
+type Start struct {
+	Header
+	Runtime           string       `json:"runtime"`
+	Sandbox           Backend      `json:"sandbox"`
+	Network           NetworkState `json:"network"`
+	CredentialsHidden bool         `json:"credentials_hidden"`
+	DenyRead          []string     `json:"deny_read"`
+	Model             Nullable     `json:"model"`
+	Cwd               string       `json:"cwd"`
+	Argv              []string     `json:"argv"`
+	// Env holds the names of the variables that the caller set, never their values.
+	Env []string `json:"env"`
+	// Notes are warnings about the set-up, for a person to read.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// NetworkState is the network policy of a run, and whether anything holds the agent to it.
+type NetworkState struct {
+	Mode     NetworkMode `json:"mode"`
+	Allow    []string    `json:"allow"`
+	Enforced bool        `json:"enforced"`
+}
+
+// Confinement returns what was enforced.
+func (s *Start) Confinement() *Confinement {
+	return &Confinement{Backend: s.Sandbox, NetworkEnforced: s.Network.Enforced, CredentialsHidden: s.CredentialsHidden}
+}
+
+// PromptSent is the task as it was given to the CLI. Text is null for a secret prompt.
+type PromptSent struct {
+	Header
+	Text   Nullable `json:"text"`
+	Images []string `json:"images"`
+}
+
+// ToolCall identifies one use of a tool.
+type ToolCall struct {
+	ID string `json:"id"`
+	// Parent is null for the main agent, else the ID of its SubagentStart. So it is in every event.
+	Parent Nullable `json:"parent"`
+	Name   string   `json:"name"`
+	// Summary is one line of at most 120 characters.
+	Summary string `json:"summary"`
+}
+
+// ToolStart opens a tool call.
+type ToolStart struct {
+	Header
+	ToolCall
+}
+
+// Tool closes a tool call.
+type Tool struct {
+	Header
+	ToolCall
+	Denied bool `json:"denied"`
+	Failed bool `json:"failed"`
+}
+
+// Text is something that an agent said.
+type Text struct {
+	Header
+	Parent Nullable `json:"parent"`
+	Text   string   `json:"text"`
+}
+
+// Stderr is a line of the CLI's standard error, in a pod.
+type Stderr struct {
+	Header
+	Parent Nullable `json:"parent"`
+	Text   string   `json:"text"`
+}
+
+// Usage is one model call. It carries the run's totals, so a reader needs no earlier event.
+type Usage struct {
+	Header
+	Parent Nullable `json:"parent"`
+	Model  Nullable `json:"model"`
+	Spend
+	ContextTokens int64  `json:"context_tokens"`
+	Total         Totals `json:"total"`
+	// Turns is the number of the main agent's calls so far.
+	Turns int64 `json:"turns"`
+}
+
+// SubagentStart opens a subagent. Number counts a run's subagents from 1.
+type SubagentStart struct {
+	Header
+	ID          string   `json:"id"`
+	Parent      Nullable `json:"parent"`
+	Number      int      `json:"number"`
+	Kind        string   `json:"kind"`
+	Model       Nullable `json:"model"`
+	Description string   `json:"description"`
+}
+
+// SubagentEnd closes a subagent as finished, failed or interrupted.
+type SubagentEnd struct {
+	Header
+	ID         string `json:"id"`
+	Status     Status `json:"status"`
+	DurationMS int64  `json:"duration_ms"`
+	Usage      *Spend `json:"usage"`
+}
+
+// DenyReason says why the proxy refused a connection.
+type DenyReason = Nullable
+
+// The reasons for a refusal.
+const (
+	DenyNotAllowed     DenyReason = "not_allowed"
+	DenyPrivateAddress DenyReason = "private_address"
+)
+
+// Network is a decision of the proxy, reported once for each host, port and outcome.
+type Network struct {
+	Header
+	Host    string     `json:"host"`
+	Port    uint16     `json:"port"`
+	Allowed bool       `json:"allowed"`
+	Reason  DenyReason `json:"reason"`
+}
+
+func (*Start) eventType() string         { return "start" }
+func (*PromptSent) eventType() string    { return "prompt" }
+func (*ToolStart) eventType() string     { return "tool_start" }
+func (*Tool) eventType() string          { return "tool" }
+func (*Text) eventType() string          { return "text" }
+func (*Stderr) eventType() string        { return "stderr" }
+func (*Usage) eventType() string         { return "usage" }
+func (*SubagentStart) eventType() string { return "subagent_start" }
+func (*SubagentEnd) eventType() string   { return "subagent_end" }
+func (*Network) eventType() string       { return "network" }

@@ -1,0 +1,120 @@
+package protocol
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// MaxReportBytes is the kubelet's limit on a termination message. A longer one loses its beginning.
+	MaxReportBytes = 4096
+	// maxHeadBytes keeps the first line whole where sidecars share the pod's 12 KiB, which cuts the end.
+	maxHeadBytes = 1023
+	// shortDetailBytes is how much of the detail is worth more than the lists in the first line.
+	shortDetailBytes = 256
+)
+
+// Report is what a termination message tells of a run.
+type Report struct {
+	// End has no Status when the runner was killed: then it is the last checkpoint.
+	End
+	// OutputLost means that the run had an output, which did not fit.
+	OutputLost bool
+}
+
+// reportHead is the first line of a termination message. The output and the result follow it.
+type reportHead struct {
+	Schema int `json:"schema"`
+	Outcome
+	DurationMS   int64        `json:"duration_ms,omitempty"`
+	Turns        *int64       `json:"turns,omitempty"`
+	Usage        *Totals      `json:"usage,omitempty"`
+	SessionID    Nullable     `json:"session_id,omitempty"`
+	Sandbox      *Confinement `json:"sandbox,omitempty"`
+	DeniedHosts  []string     `json:"denied_hosts,omitempty"`
+	OutputBytes  int          `json:"output_bytes,omitempty"`
+	OutputDigest string       `json:"output_sha256,omitempty"`
+	ResultBytes  int          `json:"result_bytes,omitempty"`
+	Truncated    bool         `json:"result_truncated,omitempty"`
+}
+
+// EncodeReport returns the termination message for end: one line of JSON under 1 KiB, then the output if it
+// fits, then as much of the result as fits.
+func EncodeReport(end *End) ([]byte, error) {
+	head := reportHead{
+		Schema: Schema, Outcome: end.Outcome, DurationMS: end.DurationMS, Turns: end.Turns, Usage: end.Usage,
+		SessionID: end.SessionID, Sandbox: end.Sandbox, DeniedHosts: end.DeniedHosts,
+		ResultBytes: len(end.Result), Truncated: end.ResultTruncated,
+	}
+	output := string(end.Output)
+	if output != "" {
+		head.OutputDigest = digest(output)
+		if len(output) >= MaxReportBytes-maxHeadBytes {
+			output = ""
+		}
+		head.OutputBytes = len(output)
+	}
+	for {
+		line, err := marshalLine(head)
+		if err != nil {
+			return nil, err
+		}
+		if len(line) <= maxHeadBytes || !head.shed() {
+			return append(line, Cut(output+string(end.Result), MaxReportBytes-len(line))...), nil
+		}
+	}
+}
+
+// shed drops the least valuable part of the head, and reports whether there was one.
+func (h *reportHead) shed() bool {
+	switch {
+	case len(h.Detail) > shortDetailBytes:
+		h.Detail = Cut(h.Detail, max(shortDetailBytes, len(h.Detail)*3/4))
+	case len(h.DeniedHosts) > 0:
+		h.DeniedHosts = h.DeniedHosts[:len(h.DeniedHosts)-1]
+	case h.Usage != nil && h.Usage.ByModel != nil:
+		h.Usage = &Totals{Spend: h.Usage.Spend, Partial: h.Usage.Partial}
+	case h.Detail != "":
+		h.Detail = Cut(h.Detail, len(h.Detail)/2)
+	case h.SessionID != "":
+		h.SessionID = ""
+	default:
+		return false
+	}
+	return true
+}
+
+// ParseReport reads a termination message, whose end may have been cut off. Anything else, such as the
+// kubelet's own text, is no report.
+func ParseReport(message string) (Report, bool) {
+	line, body, _ := strings.Cut(message, "\n")
+	var head reportHead
+	if json.Unmarshal([]byte(line), &head) != nil || head.Schema != Schema || head.OutputBytes < 0 {
+		return Report{}, false
+	}
+	report := Report{End: End{
+		Outcome: head.Outcome, DurationMS: head.DurationMS, Turns: head.Turns, Usage: head.Usage,
+		SessionID: head.SessionID, Sandbox: head.Sandbox, DeniedHosts: head.DeniedHosts,
+	}}
+
+	split := min(head.OutputBytes, len(body))
+	output, result := body[:split], body[split:]
+	if head.OutputDigest == digest(output) {
+		report.Output = json.RawMessage(output)
+	}
+	report.OutputLost = head.OutputDigest != "" && report.Output == nil
+
+	// The kubelet cuts between bytes, and the API server replaces the remains of a character with U+FFFD.
+	whole := len(result) == head.ResultBytes && !strings.HasSuffix(result, string(utf8.RuneError))
+	if !whole {
+		result = strings.TrimRight(result, string(utf8.RuneError))
+	}
+	report.Result = Nullable(result)
+	report.ResultTruncated = head.Truncated || !whole
+	return report, true
+}
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -1,0 +1,171 @@
+package protocol
+
+import (
+	"cmp"
+	"time"
+)
+
+// Input limits, in bytes.
+const (
+	MaxPromptBytes = 8 << 20
+	MaxImageBytes  = 20 << 20
+	MaxSchemaBytes = 64 << 10
+)
+
+// Spec describes one run. The command line builds it from flags and the operator from an AgentRun.
+// It holds the paths of secrets, and in a pod never their values.
+type Spec struct {
+	Runtime string `json:"runtime"`
+	Prompt  Prompt `json:"prompt"`
+	Images  []File `json:"images,omitempty"`
+	// OutputSchema is a JSON Schema that the answer must satisfy.
+	OutputSchema File `json:"outputSchema,omitzero"`
+
+	Model       string `json:"model,omitempty"`
+	Effort      string `json:"effort,omitempty"`
+	NoSubagents bool   `json:"noSubagents,omitempty"`
+	// Args are passed to the CLI after the runner's own.
+	Args []string `json:"args,omitempty"`
+
+	Credentials Credentials `json:"credentials,omitzero"`
+	Limits      Limits      `json:"limits,omitzero"`
+	// Prices extends the built-in price table.
+	Prices File `json:"prices,omitzero"`
+
+	Sandbox     Sandbox       `json:"sandbox,omitzero"`
+	Network     NetworkPolicy `json:"network,omitzero"`
+	Environment Environment   `json:"environment,omitzero"`
+	Sessions    Sessions      `json:"sessions,omitzero"`
+
+	// Pod is set when the runner is a pod's entrypoint.
+	Pod *Pod `json:"pod,omitempty"`
+}
+
+// File is an input that the runner reads once, before the agent starts.
+type File struct {
+	Path string `json:"path"`
+	// Origin names the file in messages, such as `key "api-key" of Secret "anthropic"`. Default: Path.
+	Origin string `json:"origin,omitempty"`
+}
+
+// IsZero reports whether no file was given.
+func (f File) IsZero() bool { return f.Path == "" }
+
+// String returns the name by which the user knows the file.
+func (f File) String() string { return cmp.Or(f.Origin, f.Path) }
+
+// Prompt is the task: File if that is set, else Text.
+type Prompt struct {
+	Text string `json:"text,omitempty"`
+	File File   `json:"file,omitzero"`
+	// Secret keeps the prompt out of the events.
+	Secret bool `json:"secret,omitempty"`
+}
+
+// Credentials say where model calls go and what pays for them. At most one of the files is set.
+type Credentials struct {
+	APIKey     File `json:"apiKey,omitzero"`
+	OAuthToken File `json:"oauthToken,omitzero"`
+	// Endpoint replaces the provider's URL, with or without a trailing /v1.
+	Endpoint string `json:"endpoint,omitempty"`
+}
+
+// Limits bound a run. Zero means no limit.
+type Limits struct {
+	Timeout     time.Duration `json:"timeout,omitempty"`
+	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
+	MaxTurns    int64         `json:"maxTurns,omitempty"`
+	MaxTokens   int64         `json:"maxTokens,omitempty"`
+	MaxCost     USD           `json:"maxCostUSD,omitempty"`
+}
+
+// SandboxMode says what happens where no sandbox can start.
+type SandboxMode string
+
+// The sandbox modes.
+const (
+	SandboxOn    SandboxMode = "on"    // refuse the run
+	SandboxRelax SandboxMode = "relax" // run without one
+	SandboxOff   SandboxMode = "off"   // never use one
+)
+
+// Backend is a way to confine the agent.
+type Backend string
+
+// The sandbox back ends.
+const (
+	BackendBubblewrap Backend = "bubblewrap"
+	BackendLandlock   Backend = "landlock"
+	BackendNone       Backend = "none"
+)
+
+// Sandbox confines the agent's view of the file system.
+type Sandbox struct {
+	// Mode defaults to $AGENTRUN_SANDBOX, and then to on.
+	Mode SandboxMode `json:"mode,omitempty"`
+	// Backend defaults to the first that starts.
+	Backend Backend `json:"backend,omitempty"`
+	// DenyRead adds to the paths that are unreadable by default.
+	DenyRead []string `json:"denyRead,omitempty"`
+}
+
+// NetworkMode says which hosts the agent may reach besides the model.
+type NetworkMode string
+
+// The network modes.
+const (
+	NetworkNone   NetworkMode = "none"
+	NetworkCustom NetworkMode = "custom"
+	NetworkFull   NetworkMode = "full"
+)
+
+// NetworkPolicy limits the agent's traffic.
+type NetworkPolicy struct {
+	// Mode defaults to none. A mode that was set, other than full, is refused where it cannot be enforced.
+	Mode NetworkMode `json:"mode,omitempty"`
+	// AllowHosts are HOST[:PORT] rules for the custom mode.
+	AllowHosts []string `json:"allowHosts,omitempty"`
+}
+
+// Environment is what the agent's process starts with.
+type Environment struct {
+	// Dir is the work directory. Default: the runner's.
+	Dir string `json:"dir,omitempty"`
+	// Path lists directories to put in front of PATH.
+	Path []string `json:"path,omitempty"`
+	// Files are env files, loaded in order before Vars.
+	Files []string `json:"files,omitempty"`
+	Vars  []Var    `json:"vars,omitempty"`
+}
+
+// Var is one variable for the agent.
+type Var struct {
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty"`
+	// From names a variable of the runner's own that holds the value. A pod passes valueFrom this way, under
+	// a name that starts with AGENTRUN_, so that it cannot steer the runner or its helpers.
+	From string `json:"from,omitempty"`
+	// Optional leaves the variable out when From is unset, instead of refusing the run.
+	Optional bool `json:"optional,omitempty"`
+	// Secret masks the value in every output.
+	Secret bool `json:"secret,omitempty"`
+}
+
+// Sessions saves and resumes conversations.
+type Sessions struct {
+	Dir    string `json:"dir,omitempty"`
+	Resume string `json:"resume,omitempty"`
+}
+
+// Pod describes the container around the runner. With it the runner writes nothing but events, caps their
+// size and keeps the termination message current.
+type Pod struct {
+	// TerminationLog is the container's terminationMessagePath. It is hidden from the agent.
+	TerminationLog string `json:"terminationLog"`
+	// Writable lists what the agent may write besides its work directory: HOME, /tmp and volume mounts.
+	Writable []string `json:"writable,omitempty"`
+	// Private lists the directories of the runner's own inputs, which are hidden from the agent.
+	Private []string `json:"private,omitempty"`
+	// Scratch is a writable directory outside Writable, for the run's temp directory and the CLI's state.
+	Scratch string `json:"scratch"`
+}
