@@ -1,0 +1,115 @@
+package env
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// defaultPath serves a runner that was started without PATH.
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// LookPath finds a program in the session's PATH. It leaves links alone, since a launcher may go by its own name.
+// An error wraps [exec.ErrNotFound].
+func (s *Session) LookPath(name string) (string, error) {
+	if found := executables(name, s.Get("PATH")); len(found) > 0 {
+		return found[0], nil
+	}
+	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+// LookHelper finds a program that the runner itself runs outside the sandbox, such as bwrap or git.
+// It searches the PATH in the runner's own environment, and passes over whatever lies under, or leads into,
+// an untrusted directory: one that an agent can write. An error wraps [exec.ErrNotFound].
+func LookHelper(name string, inherited, untrusted []string) (string, error) {
+	var roots []string
+	for _, dir := range untrusted {
+		roots = append(roots, dir)
+		if resolved, err := resolve(dir); err == nil {
+			roots = append(roots, resolved)
+		}
+	}
+	isUntrusted := func(path string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool {
+			relative, err := filepath.Rel(root, path)
+			return err == nil && filepath.IsLocal(relative)
+		})
+	}
+	for _, path := range executables(name, cmp.Or(byName(inherited)["PATH"], defaultPath)) {
+		dir, dirErr := resolve(filepath.Dir(path))
+		target, targetErr := resolve(path)
+		if dirErr == nil && targetErr == nil && !slices.ContainsFunc([]string{path, dir, target}, isUntrusted) {
+			return target, nil
+		}
+	}
+	return "", fmt.Errorf("%s: %w, outside the directories that the agent can write", name, exec.ErrNotFound)
+}
+
+// executables skips relative entries, which would let a work directory supply the program.
+func executables(name, searchPath string) []string {
+	var found []string
+	for _, dir := range filepath.SplitList(searchPath) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+func (s *Session) prependPath(dirs []string) error {
+	var entries []string
+	for _, dir := range dirs {
+		absolute, err := directory(dir)
+		if err != nil {
+			return fmt.Errorf("cannot add %s to PATH: %w", dir, err)
+		}
+		if strings.ContainsRune(absolute, filepath.ListSeparator) {
+			return fmt.Errorf("cannot add %s to PATH, where a colon separates directories: use a link to it", absolute)
+		}
+		entries = append(entries, absolute)
+	}
+	s.vars["PATH"] = variable{value: strings.Join(append(entries, cmp.Or(s.Get("PATH"), defaultPath)), ":"), given: s.vars["PATH"].given}
+	return nil
+}
+
+func workDirectory(dir string) (string, error) {
+	dir = cmp.Or(dir, ".")
+	if _, err := directory(dir); err != nil {
+		return "", fmt.Errorf("cannot work in %s: %w", dir, err)
+	}
+	return resolve(dir)
+}
+
+// directory returns the absolute path of a directory that exists.
+func directory(path string) (string, error) {
+	info, err := os.Stat(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", pathErr.Err
+	}
+	if !info.IsDir() {
+		return "", syscall.ENOTDIR
+	}
+	return filepath.Abs(path)
+}
+
+func resolve(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		// Not filepath.Abs: it would cancel a leading .. against $PWD, which may end in a link.
+		cwd, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = cwd + "/" + path
+	}
+	return filepath.EvalSymlinks(path)
+}
