@@ -1,0 +1,116 @@
+package credential
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Masked takes a secret's place. It is shorter than any secret, so masking never makes a text longer.
+const Masked = "***"
+
+const (
+	// Shorter values, such as "1" or "false", are everywhere in ordinary text.
+	minSecretBytes = 6
+	// A line of a longer secret has to be longer than that to say anything about it.
+	minLineBytes = 16
+)
+
+// Masker hides secrets in text. Its zero value is ready, and it is safe for concurrent use.
+//
+// It guards against accidents, such as a command that prints its environment. It cannot stop a program that holds
+// a secret from encoding it in some other way.
+type Masker struct {
+	mu    sync.RWMutex
+	forms map[string]struct{}
+}
+
+// Add hides secret from now on: as it is, in a JSON string, in a URL, inside base64 and, if it has several
+// lines, line by line. A value of fewer than six bytes is ignored.
+func (m *Masker) Add(secret string) {
+	secret = strings.TrimSpace(secret)
+	if len(secret) < minSecretBytes {
+		return
+	}
+	forms := []string{secret, inJSON(secret, false), inJSON(secret, true), url.QueryEscape(secret), url.PathEscape(secret)}
+	forms = append(forms, inBase64(secret)...)
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= minLineBytes {
+			forms = append(forms, line)
+		}
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.forms == nil {
+		m.forms = map[string]struct{}{}
+	}
+	for _, form := range forms {
+		m.forms[form] = struct{}{}
+	}
+}
+
+// Mask returns text with every secret replaced by [Masked]. Secrets that overlap are replaced as one.
+func (m *Masker) Mask(text string) string {
+	spans := m.find(text)
+	if len(spans) == 0 {
+		return text
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var masked strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.start >= done {
+			masked.WriteString(text[done:s.start])
+			masked.WriteString(Masked)
+		}
+		done = max(done, s.end)
+	}
+	masked.WriteString(text[done:])
+	return masked.String()
+}
+
+type span struct{ start, end int }
+
+func (m *Masker) find(text string) []span {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	var spans []span
+	for form := range m.forms {
+		for from := 0; ; {
+			at := strings.Index(text[from:], form)
+			if at < 0 {
+				break
+			}
+			from += at + len(form)
+			spans = append(spans, span{from - len(form), from})
+		}
+	}
+	return spans
+}
+
+// inJSON returns secret as it stands between the quotes of a JSON string. Go escapes HTML and most others do not.
+func inJSON(secret string, escapeHTML bool) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(escapeHTML)
+	_ = encoder.Encode(secret) // Every string can be encoded.
+	return quoted.String()[1 : quoted.Len()-len("\"\n")]
+}
+
+// inBase64 returns the characters that secret alone determines in the base64 of a text around it,
+// for each of the three positions that it can have in a group of bytes.
+func inBase64(secret string) []string {
+	var forms []string
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		for lead := range 3 {
+			encoded := encoding.EncodeToString(append(make([]byte, lead), secret...))
+			forms = append(forms, encoded[(lead*8+5)/6:(lead+len(secret))*8/6])
+		}
+	}
+	return forms
+}
