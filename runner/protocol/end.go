@@ -27,6 +27,7 @@ const (
 	ReasonLimitExceeded Reason = "LimitExceeded"
 	ReasonAgentFailed   Reason = "AgentFailed"
 	ReasonInvalidOutput Reason = "InvalidOutput"
+	ReasonPushFailed    Reason = "PushFailed"
 	ReasonFinished      Reason = "Finished"
 )
 
@@ -92,6 +93,12 @@ type End struct {
 	Sandbox *Confinement `json:"sandbox"`
 	// DeniedHosts lists the first refused destinations, as HOST:PORT.
 	DeniedHosts []string `json:"denied_hosts,omitempty"`
+	// Repositories has an entry for each checkout. A termination message may lack the last ones, and BaseCommit.
+	Repositories []RepositoryResult `json:"repositories"`
+	// TaskID is the run's name in its Workspace.Dir. It is not in a termination message.
+	TaskID string `json:"task_id,omitempty"`
+	// Resumable means that the run's files and conversation are in its Workspace.Dir. A checkpoint has it too.
+	Resumable bool `json:"resumable,omitempty"`
 }
 
 func (*End) eventType() string { return "end" }

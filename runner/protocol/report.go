@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -29,16 +30,18 @@ type Report struct {
 type reportHead struct {
 	Schema int `json:"schema"`
 	Outcome
-	DurationMS   int64        `json:"duration_ms,omitempty"`
-	Turns        *int64       `json:"turns,omitempty"`
-	Usage        *Totals      `json:"usage,omitempty"`
-	SessionID    Nullable     `json:"session_id,omitempty"`
-	Sandbox      *Confinement `json:"sandbox,omitempty"`
-	DeniedHosts  []string     `json:"denied_hosts,omitempty"`
-	OutputBytes  int          `json:"output_bytes,omitempty"`
-	OutputDigest string       `json:"output_sha256,omitempty"`
-	ResultBytes  int          `json:"result_bytes,omitempty"`
-	Truncated    bool         `json:"result_truncated,omitempty"`
+	DurationMS   int64              `json:"duration_ms,omitempty"`
+	Turns        *int64             `json:"turns,omitempty"`
+	Usage        *Totals            `json:"usage,omitempty"`
+	SessionID    Nullable           `json:"session_id,omitempty"`
+	Sandbox      *Confinement       `json:"sandbox,omitempty"`
+	DeniedHosts  []string           `json:"denied_hosts,omitempty"`
+	Repositories []RepositoryResult `json:"repositories,omitempty"`
+	Resumable    bool               `json:"resumable,omitempty"`
+	OutputBytes  int                `json:"output_bytes,omitempty"`
+	OutputDigest string             `json:"output_sha256,omitempty"`
+	ResultBytes  int                `json:"result_bytes,omitempty"`
+	Truncated    bool               `json:"result_truncated,omitempty"`
 }
 
 // EncodeReport returns the termination message for end: one line of JSON under 1 KiB, then the output if it
@@ -47,6 +50,7 @@ func EncodeReport(end *End) ([]byte, error) {
 	head := reportHead{
 		Schema: Schema, Outcome: end.Outcome, DurationMS: end.DurationMS, Turns: end.Turns, Usage: end.Usage,
 		SessionID: end.SessionID, Sandbox: end.Sandbox, DeniedHosts: end.DeniedHosts,
+		Repositories: slices.Clone(end.Repositories), Resumable: end.Resumable,
 		ResultBytes: len(end.Result), Truncated: end.ResultTruncated,
 	}
 	output := string(end.Output)
@@ -77,6 +81,12 @@ func (h *reportHead) shed() bool {
 		h.DeniedHosts = h.DeniedHosts[:len(h.DeniedHosts)-1]
 	case h.Usage != nil && h.Usage.ByModel != nil:
 		h.Usage = &Totals{Spend: h.Usage.Spend, Partial: h.Usage.Partial}
+	case len(h.Repositories) > 0 && h.Repositories[0].BaseCommit != "":
+		for i := range h.Repositories {
+			h.Repositories[i].BaseCommit = ""
+		}
+	case len(h.Repositories) > 0:
+		h.Repositories = h.Repositories[:len(h.Repositories)-1]
 	case h.Detail != "":
 		h.Detail = Cut(h.Detail, len(h.Detail)/2)
 	case h.SessionID != "":
@@ -98,6 +108,7 @@ func ParseReport(message string) (Report, bool) {
 	report := Report{End: End{
 		Outcome: head.Outcome, DurationMS: head.DurationMS, Turns: head.Turns, Usage: head.Usage,
 		SessionID: head.SessionID, Sandbox: head.Sandbox, DeniedHosts: head.DeniedHosts,
+		Repositories: head.Repositories, Resumable: head.Resumable,
 	}}
 
 	split := min(head.OutputBytes, len(body))

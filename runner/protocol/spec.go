@@ -37,6 +37,9 @@ type Spec struct {
 	Environment Environment   `json:"environment,omitzero"`
 	Sessions    Sessions      `json:"sessions,omitzero"`
 
+	Workspace Workspace `json:"workspace,omitzero"`
+	Context   Context   `json:"context,omitzero"`
+
 	// Pod is set when the runner is a pod's entrypoint.
 	Pod *Pod `json:"pod,omitempty"`
 }
@@ -66,6 +69,9 @@ type Prompt struct {
 type Credentials struct {
 	APIKey     File `json:"apiKey,omitzero"`
 	OAuthToken File `json:"oauthToken,omitzero"`
+	// LoginFile is a login that the CLI refreshes itself. It needs Workspace.Dir, where the refreshed login is kept
+	// for all runs whose LoginFile has the same Origin, until the file's content changes.
+	LoginFile File `json:"loginFile,omitzero"`
 	// Endpoint replaces the provider's URL, with or without a trailing /v1.
 	Endpoint string `json:"endpoint,omitempty"`
 }
