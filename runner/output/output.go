@@ -1,0 +1,86 @@
+// Package output prints a run's events.
+//
+//   - jsonl is for programs: each event as it is.
+//   - text is for logs: one line an event, led by the label of the agent that it came from.
+//   - rich is for people: wrapped text above a live panel of the running agents and the totals.
+//
+// What an agent says is untrusted. In text and rich it can neither drive the terminal nor start a line,
+// so it cannot pose as the runner.
+package output
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// Format is a way to print events.
+type Format string
+
+// The formats.
+const (
+	JSONL Format = "jsonl"
+	Text  Format = "text"
+	Rich  Format = "rich"
+)
+
+// ParseFormat reads a format's name.
+func ParseFormat(name string) (Format, error) {
+	switch format := Format(name); format {
+	case JSONL, Text, Rich:
+		return format, nil
+	default:
+		return "", fmt.Errorf("unknown format %q: use rich, text or jsonl", name)
+	}
+}
+
+// DefaultFormat returns rich for a terminal, and jsonl for anything else.
+func DefaultFormat(w io.Writer) Format {
+	if IsTerminal(w) {
+		return Rich
+	}
+	return JSONL
+}
+
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Printer writes the events of a run, in the order given. It is not safe for concurrent use.
+type Printer interface {
+	// Print writes one stamped event.
+	Print(event protocol.Event) error
+	// Close takes down whatever is live. It leaves the writer open.
+	Close() error
+}
+
+// New returns a printer. Away from a terminal, rich has no colour and no panel.
+func New(format Format, w io.Writer) Printer {
+	switch format {
+	case Text:
+		return &textPrinter{w: w}
+	case Rich:
+		return newRichPrinter(newScreen(w))
+	default:
+		return jsonlPrinter{w}
+	}
+}
+
+type jsonlPrinter struct{ w io.Writer }
+
+func (p jsonlPrinter) Print(event protocol.Event) error {
+	line, err := protocol.Marshal(event)
+	if err != nil {
+		return err
+	}
+	_, err = p.w.Write(line)
+	return err
+}
+
+func (jsonlPrinter) Close() error { return nil }
