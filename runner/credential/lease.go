@@ -1,19 +1,11 @@
 package credential
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 )
-
-// maxSecrets bounds what an agent that keeps rewriting the private copy can add to the masker.
-const maxSecrets = 1024
 
 // Lease is one run's use of a login. Until it is closed it keeps the private copy and the stored login in step.
 type Lease struct {
@@ -26,8 +18,12 @@ type Lease struct {
 	// origin is the sidecar that the run started with. Under any other, the stored login is another account's.
 	origin string
 	// base is what the private copy and the stored login last agreed on.
-	base    object
-	secrets map[string]bool
+	base object
+	// spent holds the digests of tokens that a refresh has replaced.
+	spent map[string]bool
+	// relapsed is set while the private copy holds a spent token.
+	relapsed bool
+	secrets  map[string]bool
 }
 
 // Open stores the login's seed, if it has one, and puts a private copy in stateDir. The agent may write in
@@ -38,6 +34,7 @@ func Open(login *Login, stateDir string, onSecret func(string)) (*Lease, error) 
 		stored:   login.stored(),
 		copyPath: filepath.Join(stateDir, login.Copy),
 		onSecret: onSecret,
+		spent:    map[string]bool{},
 		secrets:  map[string]bool{},
 	}
 	if err := l.load(); err != nil {
@@ -99,84 +96,4 @@ func (l *Lease) adopt() (err error) {
 	l.base = login.only(l.login.Only)
 	l.reveal(l.base)
 	return err
-}
-
-// current returns the stored login, or nil if the user has logged out or given another seed.
-func (l *Lease) current() (object, error) {
-	login, err := readObject(string(l.stored))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	// The sidecar is read second because it is removed first, so this needs no lock.
-	if origin, err := l.stored.origin(); err != nil || origin != l.origin {
-		return nil, err
-	}
-	return login, nil
-}
-
-func (l *Lease) step() error {
-	if err := l.writeBack(); err != nil {
-		return err
-	}
-	return l.catchUp()
-}
-
-// writeBack stores what the CLI has refreshed.
-func (l *Lease) writeBack() error {
-	mine, err := readObject(l.copyPath)
-	if err != nil {
-		return nil //nolint:nilerr // The CLI is half way through a write, or the agent spoiled the copy: no refresh.
-	}
-	l.reveal(mine)
-	refreshed := slices.Concat(l.login.Tokens, l.login.Stamps)
-	base := l.base.only(nil)
-	if !mergeRefresh(base, l.base, mine, refreshed) {
-		return nil
-	}
-	return l.stored.locked(func() error {
-		login, err := l.current()
-		if err != nil {
-			return err
-		}
-		if login != nil && mergeRefresh(login, l.base, mine, refreshed) {
-			if err := writeFile(string(l.stored), login.encode()); err != nil {
-				return err
-			}
-		}
-		// Where the stored login won, it now differs from the base, and catchUp brings it in.
-		l.base = base
-		return nil
-	})
-}
-
-// catchUp gives the CLI what another run, or the user's own CLI, has stored.
-func (l *Lease) catchUp() error {
-	login, err := l.current()
-	if login == nil {
-		return err
-	}
-	login = login.only(l.login.Only)
-	if bytes.Equal(login.encode(), l.base.encode()) {
-		return nil
-	}
-	l.reveal(login)
-	if err := writeFile(l.copyPath, login.encode()); err != nil {
-		return err
-	}
-	l.base = login
-	return nil
-}
-
-// reveal tells onSecret the secrets in login that it has not heard.
-func (l *Lease) reveal(login object) {
-	for _, f := range login.fields(slices.Concat(l.login.Tokens, l.login.Keys)) {
-		var secret string
-		if kindOf(f.value) != text || json.Unmarshal(f.value, &secret) != nil || l.secrets[secret] || len(l.secrets) == maxSecrets {
-			continue
-		}
-		l.secrets[secret] = true
-		l.onSecret(secret)
-	}
 }
