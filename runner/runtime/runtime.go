@@ -68,8 +68,11 @@ type Secrets struct {
 type Access struct {
 	// Upstream is nil when the gateway cannot read the provider's protocol. Then the CLI calls it through the proxy.
 	Upstream *gateway.Upstream
-	// Login is set when the CLI holds a login file, which it refreshes itself.
+	// Login is set when the credential is in a login file. The CLI holds a copy if it has to refresh it.
 	Login *credential.Login
+	// KeyVariable is the variable in which Launch gives the CLI its placeholder, where the name tells it what
+	// kind of credential it has.
+	KeyVariable string
 	// Exposed holds variables with a key that the CLI must have itself, because Upstream is nil.
 	Exposed map[string]string
 	// Hosts are the HOST[:PORT] rules that the CLI needs in every network mode, such as for refreshing its login.

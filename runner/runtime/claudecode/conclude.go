@@ -1,0 +1,67 @@
+package claudecode
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+func (t *translator) Conclude(exitCode int) runtime.Conclusion {
+	c := runtime.Conclusion{Failed: true, Result: t.lastWords, SessionID: t.sessionID, Usage: t.totals()}
+	_, replied := t.replies[""]
+	switch {
+	case t.result != nil && t.result.IsError:
+		c.Detail = cmp.Or(t.result.Result, strings.Join(t.result.Errors, "; "))
+	case exitCode != 0:
+	case t.result == nil:
+		c.Detail = "claude-code exited with code 0 without a result event"
+	case !replied:
+		c.Detail = "claude-code ended without a reply from the model"
+	default:
+		c.Failed = false
+		c.Result = cmp.Or(t.result.Result, t.lastWords)
+		if c.Output = t.result.StructuredOutput; c.Output == nil {
+			c.Output = t.setup.Answer(c.Result)
+		}
+	}
+	return c
+}
+
+// countUsage adds what a result says was spent in this run.
+func (t *translator) countUsage(result *line) {
+	added := result.UsageSinceLast
+	if added == nil && t.setup.Resume == nil {
+		t.usage, added = nil, result.ModelUsage
+	}
+	for model, u := range added {
+		spend := protocol.Spend{
+			Tokens: runtime.Tokens(u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens),
+			Cost:   runtime.Cost(u.CostUSD),
+		}
+		if earlier, ok := t.usage[model]; ok {
+			spend = spend.Add(earlier)
+		}
+		if t.usage == nil {
+			t.usage = map[string]protocol.Spend{}
+		}
+		t.usage[model] = spend
+	}
+}
+
+func (t *translator) totals() *protocol.Totals {
+	if len(t.usage) == 0 {
+		return nil
+	}
+	totals := &protocol.Totals{Spend: protocol.Spend{Cost: new(protocol.USD)}, ByModel: map[string]protocol.Spend{}}
+	for i, model := range slices.Sorted(maps.Keys(t.usage)) {
+		totals.Spend = totals.Add(t.usage[model])
+		if i < protocol.MaxModels {
+			totals.ByModel[model] = t.usage[model]
+		}
+	}
+	return totals
+}

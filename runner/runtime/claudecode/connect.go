@@ -1,0 +1,93 @@
+package claudecode
+
+import (
+	"errors"
+
+	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/gateway"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+const (
+	providerURL = "https://api.anthropic.com"
+	refreshHost = "platform.claude.com:443"
+
+	baseURLVariable    = "ANTHROPIC_BASE_URL"
+	apiKeyVariable     = "ANTHROPIC_API_KEY"
+	authTokenVariable  = "ANTHROPIC_AUTH_TOKEN"
+	oauthTokenVariable = "CLAUDE_CODE_OAUTH_TOKEN"
+)
+
+// cloudVariables send the CLI to a cloud's own API, which the gateway cannot read.
+var cloudVariables = []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"}
+
+var errNoCredential = errors.New("claude-code has no credential: give a key with --api-key-file, --env " + apiKeyVariable +
+	" or credentials.apiKey, set " + oauthTokenVariable + ", or run claude auth login")
+
+// Connect implements runtime.Runtime.
+func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.Environment) (runtime.Access, error) {
+	baseURL := runtime.TakeFirst(env, baseURLVariable)
+	key := runtime.APIKey(spec, given, env, authTokenVariable, apiKeyVariable, oauthTokenVariable)
+	if given.OAuthToken != "" {
+		key = runtime.Key{Secret: given.OAuthToken, Source: spec.Credentials.OAuthToken.String()}
+	}
+	if cloud := cloudVariable(env); cloud != "" {
+		if spec.Credentials != (protocol.Credentials{}) {
+			return runtime.Access{}, errors.New(cloud + " would bypass the run's key and endpoint: give one or the other")
+		}
+		return runtime.Access{Model: spec.Model, Source: cloud}, nil
+	}
+
+	upstream := &gateway.Upstream{API: gateway.AnthropicMessages, Auth: gateway.AuthBearer, Secret: key.Secret}
+	access := runtime.Access{Upstream: upstream, Model: spec.Model}
+	switch {
+	case given.OAuthToken != "" || key.Variable == oauthTokenVariable:
+		access.KeyVariable = oauthTokenVariable
+	case key.Variable == authTokenVariable:
+		access.KeyVariable = authTokenVariable
+	case key.Secret != "":
+		access.KeyVariable, upstream.Auth = apiKeyVariable, gateway.AuthAPIKey
+	default:
+		login, err := userLogin(env)
+		if err != nil {
+			return runtime.Access{}, err
+		}
+		access.Login, access.Hosts, upstream.Auth = login, []string{refreshHost}, gateway.AuthCaller
+		key.Source = login.Path
+	}
+
+	var err error
+	access.Source = key.Source
+	upstream.Endpoint, err = runtime.Endpoint(spec, key, baseURL, providerURL)
+	return access, err
+}
+
+func cloudVariable(env runtime.Environment) string {
+	for _, name := range cloudVariables {
+		if value := env.Get(name); value != "" && value != "0" && value != "false" {
+			return name
+		}
+	}
+	return ""
+}
+
+// userLogin describes the subscription login that the user's own Claude Code keeps.
+func userLogin(env runtime.Environment) (*credential.Login, error) {
+	login := &credential.Login{
+		Copy:   ".credentials.json",
+		Only:   []string{"claudeAiOauth"},
+		Tokens: []string{"claudeAiOauth.accessToken", "claudeAiOauth.refreshToken"},
+		Stamps: []string{"claudeAiOauth.expiresAt"},
+	}
+	var content struct {
+		ClaudeAIOAuth struct{ AccessToken string }
+	}
+	if _, err := runtime.ReadLogin(login, configDirs(env), &content); err != nil {
+		return nil, err
+	}
+	if content.ClaudeAIOAuth.AccessToken == "" {
+		return nil, errNoCredential
+	}
+	return login, nil
+}

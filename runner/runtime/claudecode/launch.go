@@ -1,0 +1,142 @@
+package claudecode
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+const (
+	retriesVariable = "CLAUDE_CODE_MAX_RETRIES"
+	// defaultRetries rides out half a minute of errors. The CLI's own ten take three minutes.
+	defaultRetries = "6"
+)
+
+// Launch implements runtime.Runtime.
+func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
+	launch := runtime.Launch{
+		Argv: []string{
+			setup.Executable, "-p", "--output-format", "stream-json", "--verbose", "--input-format", "stream-json",
+			"--setting-sources", "", "--strict-mcp-config",
+		},
+		Env: variables(setup),
+	}
+	launch.Argv = append(launch.Argv, toolArgs(setup)...)
+	launch.Argv = append(launch.Argv, sessionArgs(setup)...)
+	launch.AddOption("--model", setup.Spec.Model)
+	launch.AddOption("--effort", setup.Spec.Effort)
+
+	prompt := setup.InstructedPrompt()
+	if schema := nativeSchema(setup.Schema); schema != "" {
+		prompt = setup.Prompt
+		launch.AddOption("--json-schema", schema)
+	}
+	launch.Argv = append(launch.Argv, setup.Spec.Args...)
+
+	var err error
+	launch.Stdin, err = userMessage(prompt, setup.Images)
+	return launch, err
+}
+
+func variables(setup runtime.Setup) map[string]string {
+	env := map[string]string{
+		configDirVariable: setup.StateDir,
+		retriesVariable:   cmp.Or(setup.Env.Get(retriesVariable), defaultRetries),
+
+		"CLAUDE_CODE_DISABLE_AUTO_MEMORY":          "1",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+	}
+	if setup.Sandboxed {
+		env["IS_SANDBOX"] = "1" // Without it the CLI refuses to bypass permissions as root.
+	}
+	if setup.Access.Upstream != nil {
+		env[baseURLVariable] = setup.GatewayURL
+	}
+	if name := setup.Access.KeyVariable; name != "" {
+		env[name] = setup.Placeholder
+	}
+	return env
+}
+
+// toolArgs chooses the tools, and who decides on their use.
+func toolArgs(setup runtime.Setup) []string {
+	tools := []string{"Read", "Edit", "Write", "Glob", "Grep"}
+	if !setup.Spec.NoSubagents {
+		tools = append(tools, "Task")
+	}
+	var args []string
+	if mode := setup.Spec.Network.Mode; mode == protocol.NetworkCustom || mode == protocol.NetworkFull {
+		tools = append(tools, "WebFetch")
+		if mode == protocol.NetworkFull {
+			tools = append(tools, "WebSearch") // The provider searches, out of the proxy's sight.
+		}
+		// The preflight asks Anthropic about each host, and the fetch fails when the proxy refuses that.
+		args = []string{"--settings", `{"skipWebFetchPreflight":true}`}
+	}
+	args = append(args, "--tools", strings.Join(slices.Concat(tools, []string{"Bash"}), ","))
+	if setup.Sandboxed {
+		return append(args, "--permission-mode", "bypassPermissions")
+	}
+	return append(args, "--allowedTools", strings.Join(tools, ","), "--permission-mode", "auto")
+}
+
+func sessionArgs(setup runtime.Setup) []string {
+	if setup.Resume != nil {
+		return []string{"--resume", setup.Resume.Path}
+	}
+	// Started from another Claude Code session, the CLI would otherwise take that session's ID.
+	args := []string{"--session-id", uuid.NewString()}
+	if !setup.KeepTranscript {
+		args = append(args, "--no-session-persistence")
+	}
+	return args
+}
+
+// nativeSchema returns the value for --json-schema, or "" if the option cannot take this schema.
+// The CLI makes it the input of a tool, which the API wants to be a plain object.
+func nativeSchema(schema json.RawMessage) string {
+	root, _ := runtime.Decode[map[string]json.RawMessage](schema)
+	if string(root["type"]) != `"object"` || root["anyOf"] != nil || root["oneOf"] != nil || root["allOf"] != nil {
+		return ""
+	}
+	return string(schema)
+}
+
+type inputBlock struct {
+	Type   string       `json:"type"`
+	Text   string       `json:"text,omitempty"`
+	Source *imageSource `json:"source,omitempty"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// userMessage returns the one line of standard input.
+func userMessage(prompt string, images []runtime.Image) ([]byte, error) {
+	var input struct {
+		Type    string `json:"type"`
+		Message struct {
+			Role    string       `json:"role"`
+			Content []inputBlock `json:"content"`
+		} `json:"message"`
+		// Verbatim stops the CLI from running a leading /word as its own command, and from expanding @file.
+		Verbatim bool `json:"client_composed"`
+	}
+	input.Type, input.Message.Role, input.Verbatim = "user", "user", true
+	for _, image := range images {
+		source := &imageSource{Type: "base64", MediaType: image.MediaType, Data: image.Data}
+		input.Message.Content = append(input.Message.Content, inputBlock{Type: "image", Source: source})
+	}
+	input.Message.Content = append(input.Message.Content, inputBlock{Type: "text", Text: prompt})
+	line, err := json.Marshal(input)
+	return append(line, '\n'), err
+}

@@ -1,0 +1,131 @@
+package claudecode
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+// syntheticModel marks a message that the CLI wrote itself, such as an API error.
+const syntheticModel = "<synthetic>"
+
+type translator struct {
+	setup runtime.Setup
+
+	// replies has each agent's latest message ID. One reply comes as a line for each content block, and those
+	// of parallel subagents interleave.
+	replies   map[string]string
+	subagents map[string]bool
+	denied    map[string]bool
+
+	sessionID string
+	lastWords string
+	// result is the latest. Each background subagent that reports back causes one more.
+	result  *line
+	resting bool
+	usage   map[string]protocol.Spend
+}
+
+// NewTranslator implements runtime.Runtime.
+func (Runtime) NewTranslator(setup runtime.Setup) runtime.Translator {
+	return &translator{
+		setup:     setup,
+		replies:   map[string]string{},
+		subagents: map[string]bool{},
+		denied:    map[string]bool{},
+	}
+}
+
+func (t *translator) Translate(data []byte) []runtime.Record {
+	l, ok := runtime.Decode[line](data)
+	if !ok {
+		return nil
+	}
+	t.sessionID = cmp.Or(l.SessionID, t.sessionID)
+	switch l.Type {
+	case "assistant":
+		t.resting = false
+		return t.assistant(l.Parent, l.Message)
+	case "user":
+		return t.toolResults(&l)
+	case "system":
+		return t.system(&l)
+	case "result":
+		t.result, t.resting = &l, true
+		t.countUsage(&l)
+	}
+	return nil
+}
+
+func (t *translator) assistant(parent string, m message) []runtime.Record {
+	var records []runtime.Record
+	if previous, seen := t.replies[parent]; m.Model != syntheticModel && (!seen || previous != m.ID) {
+		t.replies[parent] = m.ID
+		// The output count here is from the reply's start. The true one comes only with the result.
+		tokens := runtime.Tokens(m.Usage.Input, m.Usage.Output, m.Usage.CacheRead, m.Usage.CacheWrite)
+		records = append(records,
+			runtime.CallStarted{Parent: parent, ReplyID: m.ID},
+			runtime.CallUsage{Parent: parent, Model: m.Model, Spend: protocol.Spend{Tokens: tokens}})
+	}
+	for _, b := range m.Content {
+		switch {
+		case b.Type == "text" && strings.TrimSpace(b.Text) != "":
+			if parent == "" && m.Model != syntheticModel {
+				t.lastWords = b.Text
+			}
+			records = append(records, runtime.Said{Parent: parent, Text: b.Text})
+		case b.Type != "tool_use" || b.Name == "SubagentHandback":
+		case b.Name == "Agent" || b.Name == "Task":
+			t.subagents[b.ID] = true
+			records = append(records, runtime.SubagentStarted{
+				ID:          b.ID,
+				Parent:      parent,
+				Kind:        cmp.Or(b.Input.SubagentType, "general-purpose"),
+				Model:       b.Input.Model,
+				Description: b.Input.Description,
+			})
+		default:
+			records = append(records, runtime.ToolStarted{ID: b.ID, Parent: parent, Name: b.Name, Summary: b.summary(t.setup.WorkDir)})
+		}
+	}
+	return records
+}
+
+func (t *translator) toolResults(l *line) []runtime.Record {
+	var records []runtime.Record
+	for _, b := range l.Message.Content {
+		switch id := b.ToolUseID; {
+		case b.Type != "tool_result":
+		case !t.subagents[id]:
+			records = append(records, runtime.ToolEnded{ID: id, Denied: t.denied[id], Failed: b.IsError && !t.denied[id]})
+			delete(t.denied, id)
+		case l.ToolUseResult.Status != "async_launched":
+			records = append(records, t.endSubagent(id, b.IsError))
+		}
+	}
+	return records
+}
+
+func (t *translator) system(l *line) []runtime.Record {
+	switch l.Subtype {
+	case "init":
+		t.resting = false
+	case "permission_denied":
+		t.denied[l.ToolUseID] = true
+	case "task_notification":
+		if t.subagents[l.ToolUseID] {
+			t.resting = false // The main agent is about to read the report.
+			return []runtime.Record{t.endSubagent(l.ToolUseID, l.Status != "completed")}
+		}
+	}
+	return nil
+}
+
+func (t *translator) endSubagent(id string, failed bool) runtime.Record {
+	delete(t.subagents, id)
+	return runtime.SubagentEnded{ID: id, Failed: failed}
+}
+
+func (t *translator) Idle() bool { return t.resting && len(t.subagents) == 0 }

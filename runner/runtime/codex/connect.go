@@ -1,0 +1,74 @@
+package codex
+
+import (
+	"errors"
+
+	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/gateway"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+const (
+	providerURL = "https://api.openai.com/v1"
+	chatGPTURL  = "https://chatgpt.com/backend-api/codex"
+	refreshHost = "auth.openai.com:443"
+
+	codexKeyVariable  = "CODEX_API_KEY"
+	openAIKeyVariable = "OPENAI_API_KEY"
+	baseURLVariable   = "OPENAI_BASE_URL"
+	loginVariable     = "AGENTRUN_CODEX_AUTH"
+)
+
+var errNoCredential = errors.New("codex has no credential: give a key with --api-key-file, --env " + openAIKeyVariable +
+	" or credentials.apiKey, run codex login, or pass the content of its auth.json in " + loginVariable)
+
+// authFile is auth.json, which holds a key or the tokens of a ChatGPT account.
+type authFile struct {
+	Mode   string `json:"auth_mode"`
+	Key    string `json:"OPENAI_API_KEY"`
+	Tokens struct {
+		Access string `json:"access_token"`
+	}
+}
+
+// Connect implements runtime.Runtime.
+func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.Environment) (runtime.Access, error) {
+	if err := runtime.RefuseOAuthToken(name, given); err != nil {
+		return runtime.Access{}, err
+	}
+	baseURL := runtime.TakeFirst(env, baseURLVariable)
+	key := runtime.APIKey(spec, given, env, codexKeyVariable, openAIKeyVariable)
+	upstream := &gateway.Upstream{API: gateway.OpenAIResponses, Auth: gateway.AuthBearer}
+	access := runtime.Access{Upstream: upstream, Model: spec.Model}
+	provider := providerURL
+
+	if key.Secret == "" {
+		access.Login = &credential.Login{
+			Seed:     env.Get(loginVariable),
+			SeedName: loginVariable,
+			Copy:     "auth.json",
+			Tokens:   []string{"tokens.id_token", "tokens.access_token", "tokens.refresh_token"},
+			Stamps:   []string{"last_refresh"},
+			Keys:     []string{openAIKeyVariable},
+		}
+		var auth authFile
+		if _, err := runtime.ReadLogin(access.Login, homes(env), &auth); err != nil {
+			return runtime.Access{}, err
+		}
+		key.Source = runtime.LoginSource(access.Login)
+		switch {
+		case auth.Tokens.Access != "" && auth.Mode != "apikey":
+			upstream.Auth, provider, access.Hosts = gateway.AuthCaller, chatGPTURL, []string{refreshHost}
+		case auth.Key != "":
+			key.Secret, access.Login.Copy = auth.Key, "" // A key needs no refresh, so the gateway can keep it.
+		default:
+			return runtime.Access{}, errNoCredential
+		}
+	}
+
+	var err error
+	access.Source, upstream.Secret = key.Source, key.Secret
+	upstream.Endpoint, err = runtime.Endpoint(spec, key, baseURL, provider)
+	return access, err
+}

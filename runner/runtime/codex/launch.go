@@ -1,0 +1,121 @@
+package codex
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/gateway"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+// placeholderVariable is a name that no OpenAI client in the agent's commands would pick up.
+const placeholderVariable = "CODEX_GATEWAY_KEY"
+
+// settings turn off prompts, the CLI's own sandbox, instruction files, skills, shell profiles and analytics.
+var settings = []string{
+	`default_permissions=":danger-full-access"`,
+	`approval_policy="never"`,
+	`project_doc_max_bytes=0`,
+	`skills.include_instructions=false`,
+	`skills.bundled.enabled=false`,
+	`allow_login_shell=false`,
+	`analytics.enabled=false`,
+	// These are not among disabledFeatures because older versions lack them, and --disable refuses an unknown name.
+	`features.unbounded_connection_retries=false`,
+	`features.api_key_model_discovery=false`,
+}
+
+// disabledFeatures would add tools, call other services or run the user's code in the CLI's process.
+var disabledFeatures = []string{
+	"apps", "plugins", "remote_plugin", "plugin_sharing", "tool_suggest", "hooks", "skill_mcp_dependency_install",
+	"image_generation", "goals", "memories", "shell_snapshot", "computer_use", "browser_use", "browser_use_external",
+	"in_app_browser", "daemon_auto_start",
+}
+
+// Launch implements runtime.Runtime.
+func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
+	launch := runtime.Launch{
+		Argv: []string{
+			setup.Executable, "exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules",
+			"-C", setup.WorkDir,
+		},
+		Env:   map[string]string{homeVariable: setup.StateDir},
+		Stdin: []byte(setup.InstructedPrompt()),
+	}
+	// --image takes a list, so another option has to follow it.
+	for _, path := range launch.AddImages(setup) {
+		if strings.Contains(path, ",") {
+			return runtime.Launch{}, fmt.Errorf("cannot give images to codex, which would split %s at the comma: set TMPDIR to a path without one", path)
+		}
+		launch.AddOption("--image", path)
+	}
+	for _, setting := range settings {
+		launch.AddOption("-c", setting)
+	}
+	for _, feature := range disabledFeatures {
+		launch.AddOption("--disable", feature)
+	}
+	useGateway(&launch, setup)
+	addChoices(&launch, setup.Spec)
+
+	if isStrict(setup.Schema) {
+		path := filepath.Join(setup.StateDir, "output-schema.json")
+		launch.AddFile(path, setup.Schema)
+		launch.AddOption("--output-schema", path)
+		launch.Stdin = []byte(setup.Prompt)
+	}
+	launch.Argv = append(launch.Argv, setup.Spec.Args...)
+	if setup.Resume != nil {
+		launch.AddOption("resume", setup.Resume.ID)
+	}
+	launch.Argv = append(launch.Argv, "-")
+	return launch, nil
+}
+
+func useGateway(launch *runtime.Launch, setup runtime.Setup) {
+	auth := "env_key=" + tomlString(placeholderVariable)
+	if setup.Access.Upstream.Auth == gateway.AuthCaller {
+		auth = "requires_openai_auth=true"
+		// The CLI does without its account calls, which the gateway refuses.
+		launch.AddOption("-c", "chatgpt_base_url="+tomlString(setup.GatewayURL))
+	} else {
+		launch.Env[placeholderVariable] = setup.Placeholder
+	}
+	launch.AddOption("-c", `model_provider="agentrun"`)
+	launch.AddOption("-c", fmt.Sprintf(`model_providers.agentrun={name="agentrun",base_url=%s,wire_api="responses",%s}`,
+		tomlString(setup.GatewayURL+"/v1"), auth))
+}
+
+// addChoices passes on what the spec says of the model and its tools.
+func addChoices(launch *runtime.Launch, spec *protocol.Spec) {
+	webSearch := "disabled"
+	if spec.Network.Mode == protocol.NetworkFull {
+		webSearch = "live"
+	}
+	launch.AddOption("-c", "web_search="+tomlString(webSearch))
+	if spec.NoSubagents {
+		launch.Argv = append(launch.Argv, "-c", "agents.enabled=false", "--disable", "multi_agent", "--disable", "multi_agent_v2")
+	}
+	launch.AddOption("-m", spec.Model)
+	if spec.Effort != "" {
+		launch.AddOption("-c", "model_reasoning_effort="+tomlString(spec.Effort))
+	}
+}
+
+// tomlString quotes text as a TOML basic string, whose escapes differ from both Go's and JSON's.
+func tomlString(text string) string {
+	var quoted strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			quoted.WriteString(`\` + string(r))
+		case r < ' ' || r == 0x7f:
+			fmt.Fprintf(&quoted, `\u%04X`, r)
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}

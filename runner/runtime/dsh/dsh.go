@@ -1,0 +1,69 @@
+// Package dsh adapts DeepSeek Harness. It is experimental: it follows the line format in the CLI's source,
+// and has run against a stand-in only.
+//
+// The CLI runs its headless profile with a home of its own, its own sandbox off, and a patch that disables
+// instruction files, skills, telemetry and web tools. Its output shows the main agent alone.
+package dsh
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/gateway"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+	"github.com/agentrun-dev/agentrun/runner/transcript"
+)
+
+const (
+	name        = "dsh"
+	providerURL = "https://api.deepseek.com"
+
+	homeVariable    = "DSH_HOME"
+	keyVariable     = "DEEPSEEK_API_KEY"
+	baseURLVariable = "DEEPSEEK_BASE_URL"
+
+	// sessionPrefix comes before the UUID in the CLI's session IDs.
+	sessionPrefix = "session-"
+)
+
+// Runtime is the adapter.
+type Runtime struct{}
+
+// Info implements runtime.Runtime.
+func (Runtime) Info() runtime.Info {
+	return runtime.Info{
+		Name:             name,
+		Summary:          "Run DeepSeek Harness (experimental)",
+		Executable:       "dsh",
+		MinVersion:       "0.2.1-rc.2",
+		Install:          "npm install -g @deepseek-ai/dsh@0.2.1-rc.2",
+		RemovedVariables: []string{"DSH_*"},
+		UserState:        func(env runtime.Environment) []string { return runtime.UserDirs(env, homeVariable, ".dsh") },
+		Transcripts:      transcript.Layout{Root: "sessions", RestoreDir: projectDir, DirPrefix: sessionPrefix},
+	}
+}
+
+// projectDir is the CLI's name for a work directory.
+func projectDir(workDir string) string {
+	return "--" + strings.Join(slices.DeleteFunc(strings.Split(workDir, "/"), func(s string) bool { return s == "" }), "-") + "--"
+}
+
+// Connect implements runtime.Runtime.
+func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.Environment) (runtime.Access, error) {
+	if len(spec.Images) > 0 {
+		return runtime.Access{}, errors.New("images are not supported by dsh: its headless mode takes text only")
+	}
+	if err := runtime.RefuseOAuthToken(name, given); err != nil {
+		return runtime.Access{}, err
+	}
+	baseURL := runtime.TakeFirst(env, baseURLVariable)
+	key := runtime.APIKey(spec, given, env, keyVariable)
+	if key.Secret == "" {
+		return runtime.Access{}, errors.New("dsh has no credential: set " + keyVariable + ", or give a key with --api-key-file or credentials.apiKey")
+	}
+	endpoint, err := runtime.Endpoint(spec, key, baseURL, providerURL)
+	upstream := &gateway.Upstream{API: gateway.ChatCompletions, Endpoint: endpoint, Auth: gateway.AuthBearer, Secret: key.Secret}
+	return runtime.Access{Upstream: upstream, Model: spec.Model, Source: key.Source}, err
+}

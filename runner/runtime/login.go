@@ -1,0 +1,42 @@
+package runtime
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/agentrun-dev/agentrun/runner/credential"
+)
+
+// ReadLogin sets login.Path to the file called login.Copy in the first of dirs, and decodes into content
+// what a run would get from it. It reports whether there is a login, and changes nothing on disk.
+func ReadLogin[T any](login *credential.Login, dirs []string, content *T) (bool, error) {
+	if len(dirs) == 0 {
+		if login.Seed != "" {
+			return false, fmt.Errorf("there is nowhere to store %s: set HOME", login.SeedName)
+		}
+		return false, nil
+	}
+	login.Path = filepath.Join(dirs[0], login.Copy)
+	data, err := login.Read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if err := json.Unmarshal(data, content); err != nil {
+		return false, fmt.Errorf("the login in %s has an unknown form: log in again (%w)", LoginSource(login), err)
+	}
+	return true, nil
+}
+
+// LoginSource names a login for a person.
+func LoginSource(login *credential.Login) string {
+	if login.Seed != "" {
+		return login.SeedName
+	}
+	return login.Path
+}

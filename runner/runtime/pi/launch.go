@@ -1,0 +1,75 @@
+package pi
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+// settings stop the calls that keep a prompt cache warm, which cost money and are no part of the task.
+const settings = `{"cacheWarming":"off"}`
+
+// Launch implements runtime.Runtime.
+func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
+	p, err := loadProfile(setup.Spec, setup.Env)
+	if err != nil {
+		return runtime.Launch{}, err
+	}
+	launch := runtime.Launch{
+		Argv: []string{
+			setup.Executable, "-p", "--mode", "json",
+			"--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files",
+			"--no-approve", "--offline", "--tools", "read,bash,edit,write,grep,find,ls",
+		},
+		Env: map[string]string{stateVariable: setup.StateDir},
+		// As an argument, a prompt that starts with @ would be read as a file's name.
+		Stdin: []byte(setup.InstructedPrompt()),
+	}
+	launch.AddFile(filepath.Join(setup.StateDir, "settings.json"), []byte(settings))
+	if d := p.redirected(setup); d.BaseURL != "" || d.APIKey != "" {
+		models, err := json.Marshal(modelsFile{Providers: map[string]definition{p.model.provider: d}})
+		if err != nil {
+			return runtime.Launch{}, err
+		}
+		launch.AddFile(filepath.Join(setup.StateDir, "models.json"), models)
+	}
+
+	switch {
+	case setup.Resume != nil:
+		launch.AddOption("--session", setup.Resume.Path)
+	case setup.KeepTranscript:
+		launch.AddOption("--session-dir", filepath.Join(setup.StateDir, sessionsDir))
+	default:
+		launch.Argv = append(launch.Argv, "--no-session")
+	}
+	launch.AddOption("--model", p.model.String())
+	launch.AddOption("--thinking", cmp.Or(setup.Spec.Effort, p.model.thinking))
+	launch.Argv = append(launch.Argv, setup.Spec.Args...)
+	for i, path := range launch.AddImages(setup) {
+		if i == 0 {
+			launch.Argv = append(launch.Argv, "--")
+		}
+		launch.Argv = append(launch.Argv, "@"+path)
+	}
+	return launch, nil
+}
+
+// redirected returns the provider's definition with this run's address and key in place of the user's.
+func (p profile) redirected(setup runtime.Setup) definition {
+	d := p.definition
+	d.APIKey = ""
+	switch upstream := setup.Access.Upstream; {
+	case upstream == nil:
+		d.BaseURL = cmp.Or(setup.Spec.Credentials.Endpoint, d.BaseURL)
+		if len(setup.Access.Exposed) > 0 {
+			d.APIKey = "$" + directKeyVariable
+		}
+	case upstream.API == messages:
+		d.BaseURL, d.APIKey = setup.GatewayURL, setup.Placeholder
+	default:
+		d.BaseURL, d.APIKey = setup.GatewayURL+"/v1", setup.Placeholder
+	}
+	return d
+}

@@ -1,0 +1,100 @@
+package pi
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+type translator struct {
+	setup runtime.Setup
+	// wanted is the model that pi must use, until its first call has been checked.
+	wanted   model
+	mismatch string
+
+	sessionID, lastWords string
+	lastReply            *message
+	settled              bool
+}
+
+// NewTranslator implements runtime.Runtime.
+func (Runtime) NewTranslator(setup runtime.Setup) runtime.Translator {
+	wanted, _ := chooseModel(setup.Spec, setup.Env) // Connect has refused a bad one.
+	return &translator{setup: setup, wanted: wanted}
+}
+
+func (t *translator) Translate(data []byte) []runtime.Record {
+	l, ok := runtime.Decode[line](data)
+	if !ok {
+		return nil
+	}
+	switch fromModel := l.Message.Role == "assistant"; {
+	case l.Type == "session":
+		t.sessionID = l.ID
+	case l.Type == "agent_start" || l.Type == "agent_settled":
+		t.settled = l.Type == "agent_settled"
+	case l.Type == "message_start" && fromModel:
+		return t.replyStarted(l.Message)
+	case l.Type == "message_end" && fromModel:
+		return t.replyEnded(l.Message)
+	case l.Type == "tool_execution_start":
+		return []runtime.Record{runtime.ToolStarted{ID: l.ToolCallID, Name: l.ToolName, Summary: l.summary(t.setup.WorkDir)}}
+	case l.Type == "tool_execution_end":
+		return []runtime.Record{runtime.ToolEnded{ID: l.ToolCallID, Failed: l.IsError}}
+	}
+	return nil
+}
+
+func (t *translator) replyStarted(m message) []runtime.Record {
+	wanted := t.wanted
+	t.wanted = model{}
+	if wanted.id != "" && (m.Provider != wanted.provider || m.Model != wanted.id) {
+		t.mismatch = fmt.Sprintf("pi uses %s/%s, which does not match the model %s: give the model's full name", m.Provider, m.Model, wanted)
+		return []runtime.Record{runtime.Abort{Detail: t.mismatch}}
+	}
+	if t.lastReply != nil && t.lastReply.StopReason == "error" {
+		return nil // A retry belongs to the turn that failed.
+	}
+	return []runtime.Record{runtime.CallStarted{}}
+}
+
+func (t *translator) replyEnded(m message) []runtime.Record {
+	t.lastReply = &m
+	var records []runtime.Record
+	var texts []string
+	for _, part := range m.Content {
+		if part.Type == "text" && strings.TrimSpace(part.Text) != "" {
+			texts = append(texts, part.Text)
+			records = append(records, runtime.Said{Text: part.Text})
+		}
+	}
+	t.lastWords = cmp.Or(strings.Join(texts, "\n"), t.lastWords)
+	if tokens := runtime.Tokens(m.Usage.Input, m.Usage.Output, m.Usage.CacheRead, m.Usage.CacheWrite); tokens.Total() > 0 {
+		records = append(records, runtime.CallUsage{Model: m.Model, Spend: protocol.Spend{Tokens: tokens, Cost: runtime.Cost(m.Usage.Cost.Total)}})
+	}
+	return records
+}
+
+func (t *translator) Idle() bool { return t.settled }
+
+// Conclude looks at the last reply, because pi exits with 0 after an API error.
+func (t *translator) Conclude(exitCode int) runtime.Conclusion {
+	c := runtime.Conclusion{Failed: true, Result: t.lastWords, SessionID: t.sessionID}
+	switch reply := t.lastReply; {
+	case t.mismatch != "":
+		c.Detail = t.mismatch
+	case exitCode != 0:
+	case reply == nil:
+		c.Detail = "pi produced no model reply"
+	case reply.StopReason == "error" || reply.StopReason == "aborted":
+		c.Detail = cmp.Or(reply.ErrorMessage, "stopReason: "+reply.StopReason)
+	case reply.StopReason == "toolUse":
+		c.Detail = "pi exited before the model had answered"
+	default:
+		c.Failed, c.Output = false, t.setup.Answer(c.Result)
+	}
+	return c
+}
