@@ -88,13 +88,17 @@ func (p *richPrinter) log(event protocol.Event) []row {
 }
 
 func (p *richPrinter) ending(end *protocol.End) []row {
-	colour, indent := statusStyle(end.Status), row{{plain, "  "}}
-	return slices.Concat(
+	colour := statusStyle(end.Status)
+	rows := slices.Concat(
 		p.block(row{{cyan, "= "}}, plain, string(end.Output)),
 		p.block(row{{colour, "■ "}}, colour, describeEnd(end)),
-		p.block(indent, plain, string(end.Detail)),
-		p.block(indent, faint, named("session", end.SessionID)),
+		p.block(row{{plain, "  "}}, plain, string(end.Detail)),
 	)
+	if end.SessionID != "" {
+		// Not wrapped, so that it can be copied.
+		rows = append(rows, row{{faint, "  " + inline(named("session", end.SessionID))}})
+	}
+	return rows
 }
 
 // lead returns what stands before an agent's entry: a subagent's label, and the entry's mark.
