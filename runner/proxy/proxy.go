@@ -1,0 +1,187 @@
+// Package proxy is the agent's only way out to the network.
+//
+// It speaks HTTP, CONNECT and SOCKS5 on one port, and decrypts nothing. Every request takes the same steps:
+// its host is put in canonical form, the [Policy] decides, the name is resolved, private addresses are dropped unless a rule
+// names that exact host, and one of the addresses that are left is dialled. In a tunnel, a TLS hello must then name
+// the tunnel's host or none.
+package proxy
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"net/url"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+const (
+	// MaxConnections is how many clients are served at once. Others wait to be accepted.
+	MaxConnections = 1024
+	// MaxHeaderBytes bounds the head of a request or a response.
+	MaxHeaderBytes = 64 << 10
+
+	requestTimeout = 30 * time.Second
+	acceptRetry    = 50 * time.Millisecond
+)
+
+// Resolver is the part of [net.Resolver] that the proxy uses.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// Dialer is the part of [net.Dialer] that the proxy uses.
+type Dialer interface {
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Config describes a proxy. The zero value refuses everything.
+type Config struct {
+	Policy *Policy
+	// Required are HOST[:PORT] rules that hold in every mode.
+	Required []string
+	// Upstream names the proxies that the runner itself has to use. Tunnels go through its HTTPSProxy.
+	Upstream *httpproxy.Config
+	// UpstreamRoots verify an https:// upstream. Default: the system's.
+	UpstreamRoots *x509.CertPool
+	// OnDecision is called once for each distinct host, port and outcome, one call at a time, before the client is answered.
+	OnDecision func(protocol.Network)
+	// Resolver and Dialer default to the system's.
+	Resolver Resolver
+	Dialer   Dialer
+}
+
+// Proxy filters one run's traffic.
+type Proxy struct {
+	policy        Policy
+	upstream      func(*url.URL) (*url.URL, error)
+	upstreamRoots *x509.CertPool
+	resolver      Resolver
+	dialer        Dialer
+	decisions     *decisions
+
+	transport   *http.Transport
+	forwarder   *httputil.ReverseProxy
+	httpClients chan net.Conn
+
+	// clients and splices are semaphores.
+	clients, splices chan struct{}
+	// ctx ends at Close, and every listener and connection with it.
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+// New returns a proxy, which the caller must close.
+func New(config Config) (*Proxy, error) {
+	required, err := parseRules(config.Required)
+	if err != nil {
+		return nil, err
+	}
+	upstream, err := upstreamFunc(config.Upstream)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{
+		policy:        Policy{rules: required},
+		upstream:      upstream,
+		upstreamRoots: config.UpstreamRoots,
+		resolver:      config.Resolver,
+		dialer:        config.Dialer,
+		decisions:     newDecisions(config.OnDecision),
+		httpClients:   make(chan net.Conn),
+		clients:       make(chan struct{}, MaxConnections),
+		splices:       make(chan struct{}, maxSplices),
+	}
+	if config.Policy != nil {
+		p.policy = Policy{anyPublic: config.Policy.anyPublic, rules: append(required, config.Policy.rules...)}
+	}
+	if p.resolver == nil {
+		p.resolver = net.DefaultResolver
+	}
+	if p.dialer == nil {
+		p.dialer = &net.Dialer{}
+	}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.transport = p.newTransport()
+	p.forwarder = newForwarder(p.transport)
+
+	server := &http.Server{
+		Handler:           http.HandlerFunc(p.serveHTTP),
+		BaseContext:       func(net.Listener) context.Context { return p.ctx },
+		MaxHeaderBytes:    MaxHeaderBytes,
+		ReadHeaderTimeout: requestTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          silence,
+	}
+	go server.Serve(handoff{p.httpClients, p.ctx.Done()}) //nolint:errcheck // It ends only at Close.
+	return p, nil
+}
+
+// Serve accepts clients until Close, and then returns nil. It closes listener. Several may be served at once.
+func (p *Proxy) Serve(listener net.Listener) error {
+	defer listener.Close()
+	defer context.AfterFunc(p.ctx, func() { listener.Close() })()
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err == nil:
+			p.admit(conn)
+		case p.ctx.Err() != nil:
+			return nil
+		case errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE):
+			time.Sleep(acceptRetry) // Other connections will end.
+		default:
+			return err
+		}
+	}
+}
+
+// Close ends every connection. Once it returns, OnDecision is not called again.
+func (p *Proxy) Close() error {
+	p.cancel()
+	p.decisions.stop()
+	p.transport.CloseIdleConnections()
+	return nil
+}
+
+// admit waits for room, and serves conn in the background.
+func (p *Proxy) admit(conn net.Conn) {
+	select {
+	case p.clients <- struct{}{}:
+	case <-p.ctx.Done():
+		conn.Close()
+		return
+	}
+	forget := context.AfterFunc(p.ctx, func() { conn.Close() })
+	go p.dispatch(&peer{Conn: conn, onClose: sync.OnceFunc(func() {
+		forget()
+		<-p.clients
+	})})
+}
+
+// dispatch tells the protocols apart by the first byte: SOCKS starts with its version, and HTTP with text.
+func (p *Proxy) dispatch(client *peer) {
+	_ = client.SetReadDeadline(time.Now().Add(requestTimeout)) // If it is closed, so says the read.
+	first, err := client.peek(1)
+	switch {
+	case err != nil:
+		client.Close()
+	case first[0] <= socksVersion:
+		p.serveSOCKS(client)
+	default:
+		select {
+		case p.httpClients <- client:
+		case <-p.ctx.Done():
+			client.Close()
+		}
+	}
+}

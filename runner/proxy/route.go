@@ -1,0 +1,106 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+const (
+	lookupTimeout = 30 * time.Second
+	// Where only the upstream can resolve names, a query of ours may never be answered.
+	lookupTimeoutWithUpstream = 2 * time.Second
+)
+
+// route is an allowed way to a target: through upstream if that is set, else to one of addrs.
+type route struct {
+	target   target
+	addrs    []netip.Addr
+	upstream *url.URL
+}
+
+// refusalError is a decision against a client. Its text is for the agent and whoever reads its output.
+type refusalError struct {
+	host   string
+	port   uint16
+	reason protocol.DenyReason
+}
+
+func (e *refusalError) Error() string {
+	where := net.JoinHostPort(e.host, fmt.Sprint(e.port))
+	if e.reason == protocol.DenyPrivateAddress {
+		return where + " has a private or special address, which needs this exact host among the run's allowed hosts"
+	}
+	return where + " is not among the run's allowed hosts"
+}
+
+// decide is the one way to a route: it normalises the host, applies the policy, and only then resolves,
+// because a DNS query alone can carry data out. The scheme selects the upstream.
+func (p *Proxy) decide(ctx context.Context, scheme, name string, port uint16) (route, error) {
+	h, err := parseHost(name)
+	if err != nil {
+		return route{}, p.refuse(printable(name), port, protocol.DenyNotAllowed)
+	}
+	r := route{target: target{h, port}}
+	granted := p.policy.grant(r.target)
+	if granted == nowhere || port == 0 {
+		return route{}, p.refuse(h.name, port, protocol.DenyNotAllowed)
+	}
+	if r.upstream, err = p.upstream(&url.URL{Scheme: scheme, Host: r.target.String()}); err != nil {
+		return route{}, err
+	}
+
+	private := false
+	if r.upstream != nil {
+		private = granted != anyAddress && p.seemsPrivate(ctx, h)
+	} else if r.addrs, err = p.resolve(ctx, h, lookupTimeout); err == nil && granted != anyAddress {
+		r.addrs = slices.DeleteFunc(slices.Clone(r.addrs), isPrivate)
+		private = len(r.addrs) == 0
+	}
+	if private {
+		return route{}, p.refuse(h.name, port, protocol.DenyPrivateAddress)
+	}
+	p.decisions.report(protocol.Network{Host: h.name, Port: port, Allowed: true})
+	return r, err
+}
+
+func (p *Proxy) refuse(host string, port uint16, reason protocol.DenyReason) error {
+	p.decisions.report(protocol.Network{Host: host, Port: port, Reason: reason})
+	return &refusalError{host, port, reason}
+}
+
+// seemsPrivate judges a host that the upstream will resolve again. It may pick any address, so one private is too many.
+func (p *Proxy) seemsPrivate(ctx context.Context, h host) bool {
+	if strings.HasSuffix("."+h.name, ".localhost") {
+		return true
+	}
+	addrs, _ := p.resolve(ctx, h, lookupTimeoutWithUpstream) // With no answer, only the name rules apply.
+	return slices.ContainsFunc(addrs, isPrivate)
+}
+
+// resolve returns at least one address, or an error.
+func (p *Proxy) resolve(ctx context.Context, h host, timeout time.Duration) ([]netip.Addr, error) {
+	if h.addr.IsValid() {
+		return []netip.Addr{h.addr}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	addrs, err := p.resolver.LookupNetIP(ctx, "ip", h.name)
+	if err == nil && len(addrs) == 0 {
+		err = &net.DNSError{Err: "no addresses", Name: h.name, IsNotFound: true}
+	}
+	return addrs, err
+}
+
+func isRefusal(err error) bool {
+	var refusal *refusalError
+	return errors.As(err, &refusal)
+}

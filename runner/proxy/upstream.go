@@ -1,0 +1,101 @@
+package proxy
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"golang.org/x/net/http/httpproxy"
+	socks "golang.org/x/net/proxy"
+)
+
+// upstreamPorts holds the schemes that an upstream may have, with their default ports.
+var upstreamPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
+
+// upstreamFunc returns what chooses the upstream for a URL. Left to itself, httpproxy would go direct past a mistyped proxy.
+func upstreamFunc(config *httpproxy.Config) (func(*url.URL) (*url.URL, error), error) {
+	if config == nil {
+		config = &httpproxy.Config{}
+	}
+	for name, value := range map[string]string{"HTTP_PROXY": config.HTTPProxy, "HTTPS_PROXY": config.HTTPSProxy} {
+		if value == "" {
+			continue
+		}
+		alone := httpproxy.Config{HTTPSProxy: value}
+		parsed, err := alone.ProxyFunc()(&url.URL{Scheme: "https", Host: "example.com"})
+		if err != nil || parsed == nil || parsed.Hostname() == "" || upstreamPorts[parsed.Scheme] == "" || len(parsed.Path) > 1 {
+			// The value may hold a password.
+			return nil, fmt.Errorf("%s is not a proxy's URL: write http://, https:// or socks5://, then HOST:PORT", name)
+		}
+	}
+	return config.ProxyFunc(), nil
+}
+
+// dialUpstream opens a tunnel through the runner's own proxy. It passes on the name, which such proxies filter by.
+func (p *Proxy) dialUpstream(ctx context.Context, r route) (*peer, error) {
+	address := net.JoinHostPort(r.upstream.Hostname(), cmp.Or(r.upstream.Port(), upstreamPorts[r.upstream.Scheme]))
+	conn, err := p.dialer.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("upstream proxy: %w", err)
+	}
+	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	server := &peer{Conn: conn}
+	switch r.upstream.Scheme {
+	case "https":
+		server.Conn = tls.Client(conn, &tls.Config{ServerName: r.upstream.Hostname(), RootCAs: p.upstreamRoots})
+		fallthrough
+	case "http":
+		err = requestConnect(server, r)
+	default:
+		err = requestSOCKS(conn, r)
+	}
+	if !keep() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("upstream proxy %s: %w", address, err)
+	}
+	return server, nil
+}
+
+func requestConnect(server *peer, r route) error {
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: r.target.String()}, Host: r.target.String(), Header: http.Header{}}
+	if user := r.upstream.User; user != nil {
+		password, _ := user.Password()
+		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	if err := request.Write(server); err != nil {
+		return err
+	}
+	reader := bufio.NewReader(io.LimitReader(server, MaxHeaderBytes))
+	response, err := http.ReadResponse(reader, request) //nolint:bodyclose // The body is the tunnel.
+	if err != nil {
+		return err
+	}
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	server.unreadBuffered(reader)
+	return nil
+}
+
+func requestSOCKS(conn net.Conn, r route) error {
+	client, err := socks.FromURL(r.upstream, connected{conn})
+	if err == nil {
+		_, err = client.Dial("tcp", r.target.String())
+	}
+	return err
+}
+
+// connected is a dialer whose work is already done.
+type connected struct{ conn net.Conn }
+
+func (c connected) Dial(_, _ string) (net.Conn, error) { return c.conn, nil }
