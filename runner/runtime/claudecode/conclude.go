@@ -24,9 +24,7 @@ func (t *translator) Conclude(exitCode int) runtime.Conclusion {
 	default:
 		c.Failed = false
 		c.Result = cmp.Or(t.result.Result, t.lastWords)
-		if c.Output = t.result.StructuredOutput; c.Output == nil {
-			c.Output = t.setup.Answer(c.Result)
-		}
+		c.Output = t.result.StructuredOutput
 	}
 	return c
 }

@@ -101,7 +101,7 @@ func (t *translator) Conclude(exitCode int) runtime.Conclusion {
 	case !t.completed:
 		c.Detail = "codex produced no turn.completed"
 	default:
-		c.Failed, c.Output = false, t.setup.Answer(c.Result)
+		c.Failed = false
 	}
 	return c
 }

@@ -6,9 +6,12 @@
 package dsh
 
 import (
+	"cmp"
 	"errors"
-	"slices"
+	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/agentrun-dev/agentrun/runner/gateway"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -45,9 +48,23 @@ func (Runtime) Info() runtime.Info {
 	}
 }
 
+var (
+	separators = regexp.MustCompile(`[/\\:]+`)
+	unsafeRune = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+)
+
 // projectDir is the CLI's name for a work directory.
 func projectDir(workDir string) string {
-	return "--" + strings.Join(slices.DeleteFunc(strings.Split(workDir, "/"), func(s string) bool { return s == "" }), "-") + "--"
+	const maxLength = 251
+	slug := unsafeRune.ReplaceAllStringFunc(separators.ReplaceAllString(workDir, "-"), func(char string) string {
+		var escaped strings.Builder
+		for _, unit := range utf16.Encode([]rune(char)) {
+			fmt.Fprintf(&escaped, "~%04X", unit)
+		}
+		return escaped.String()
+	})
+	slug = cmp.Or(strings.TrimLeft(slug, "-"), "root")
+	return "--" + slug[:min(len(slug), maxLength)] + "--"
 }
 
 // Connect implements runtime.Runtime.

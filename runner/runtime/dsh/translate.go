@@ -113,7 +113,7 @@ func (t *translator) Conclude(exitCode int) runtime.Conclusion {
 	case end == nil:
 		c.Detail = "dsh produced no turn_end"
 	default:
-		c.Failed, c.Output = false, t.setup.Answer(c.Result)
+		c.Failed = false
 	}
 	return c
 }

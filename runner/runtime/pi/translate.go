@@ -94,7 +94,7 @@ func (t *translator) Conclude(exitCode int) runtime.Conclusion {
 	case reply.StopReason == "toolUse":
 		c.Detail = "pi exited before the model had answered"
 	default:
-		c.Failed, c.Output = false, t.setup.Answer(c.Result)
+		c.Failed = false
 	}
 	return c
 }
