@@ -1,0 +1,138 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner/process"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+const (
+	signalledCode = 128
+	killedCode    = signalledCode + int(syscall.SIGKILL)
+
+	// stagePatience is how long Close leaves the cleaning up to the stage.
+	stagePatience = 3 * time.Second
+)
+
+// Box is a started sandbox for one command. Its methods are safe for concurrent use.
+type Box struct {
+	backend     protocol.Backend
+	dir         string
+	listeners   []net.Listener
+	channel     *channel
+	stage       *exec.Cmd
+	diagnostics strings.Builder // stderr of the stage and its wrapper
+
+	mu      sync.Mutex // orders messages to the stage
+	used    bool       // Exec or Close was called
+	running bool       // the command was started, and awaitExit will close done
+
+	done     chan struct{}
+	exitCode int
+
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Backend returns the back end that started.
+func (b *Box) Backend() protocol.Backend { return b.backend }
+
+// Listeners returns the listeners on the command's 127.0.0.1. Close closes them.
+func (b *Box) Listeners() []net.Listener { return b.listeners }
+
+// Exec starts the command, in a session of its own and with exactly the given environment.
+// argv[0] is the program's path. A Box runs one command.
+func (b *Box) Exec(argv, env []string) error {
+	if len(argv) == 0 {
+		return errors.New("no command to run")
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.used {
+		return errors.New("the sandbox is closed, or has had its command")
+	}
+	b.used = true
+	if err := b.channel.Encode(command{Argv: argv, Env: env, Dir: b.dir}); err != nil {
+		return fmt.Errorf("the sandbox stage is gone: %w", err)
+	}
+	if err := b.channel.receiveResult(); err != nil {
+		return err
+	}
+	b.running = true
+	go b.awaitExit()
+	return nil
+}
+
+func (b *Box) awaitExit() {
+	defer close(b.done)
+	var code int
+	if b.channel.Decode(&code) == nil {
+		b.exitCode = code
+	}
+}
+
+// Signal sends a signal to the command alone. It returns os.ErrProcessDone if none is running.
+func (b *Box) Signal(signal syscall.Signal) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	select {
+	case <-b.done:
+		return os.ErrProcessDone
+	default:
+	}
+	if !b.running || b.channel.Encode(signal) != nil {
+		return os.ErrProcessDone
+	}
+	return nil
+}
+
+// Done is closed when the command has exited, or by Close. The command's descendants are killed
+// right after it, so its output then comes to an end.
+func (b *Box) Done() <-chan struct{} { return b.done }
+
+// ExitCode waits for Done and returns the command's exit code, or 128 plus the signal that killed it.
+func (b *Box) ExitCode() int {
+	<-b.done
+	return b.exitCode
+}
+
+// Close kills the command and all its descendants, and returns once they are reaped.
+func (b *Box) Close() error {
+	b.closeOnce.Do(func() { b.closeErr = b.close() })
+	return b.closeErr
+}
+
+func (b *Box) close() error {
+	_ = b.channel.CloseWrite() // It fails only if the channel has ended already.
+	impatient := time.AfterFunc(stagePatience, func() { _ = b.stage.Process.Kill() })
+	defer impatient.Stop()
+	var err error
+	if b.stage.Wait() != nil {
+		// The stage did not finish its work. What it left has come to this process, as its subreaper.
+		err = process.KillOrphans()
+	}
+	for _, listener := range b.listeners {
+		listener.Close()
+	}
+
+	// An exit code that the stage has sent can still be read; after it comes the end.
+	_ = b.channel.CloseRead()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used = true
+	if !b.running {
+		close(b.done)
+	}
+	<-b.done
+	b.channel.Close()
+	return err
+}

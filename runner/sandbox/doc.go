@@ -1,0 +1,35 @@
+// Package sandbox confines one command and everything that it starts.
+//
+// Open builds the walls and returns a Box, whose listeners are the only way out to the network.
+// The caller serves them, calls Exec once, waits on Done and calls Close. Boxes are independent:
+// several may be open at once, beside the caller's other child processes.
+//
+// # The stage
+//
+// Each Box has a stage: this same program, started again, which is why main calls RunStage first.
+//
+//	runner ── [bwrap] ── stage ── command ── ...
+//
+// The stage opens the listeners on the command's loopback and passes them out. It restricts one of
+// its threads with Landlock and seccomp, forks the command from that thread and ends the thread,
+// so the command inherits the restrictions while the stage stays beyond its reach. As a subreaper
+// the stage inherits every daemon that the command leaves. It kills them all when the command
+// exits, or when its connection to the runner ends, whether by Close or by the runner's death.
+//
+// # Back ends
+//
+// Bubblewrap gives the stage user, mount, network and IPC namespaces, and a PID namespace where it
+// can have a /proc to match. Landlock, if the kernel has it, adds a second wall.
+//
+// The landlock back end needs no namespace. Landlock guards files, signals and the ports on which
+// others listen. Seccomp hands each socket call to the stage, which answers with an IPv4 TCP socket
+// that is pinned to the loopback device.
+//
+// The none back end confines nothing, and only cleans up.
+//
+// # Paths
+//
+// Everything is read-only until a rule says otherwise. A rule covers its path and all beneath it,
+// after links are resolved. The most specific rule wins, and on the same path the strictest. A
+// back end that cannot enforce a rule does not start. docs/security.md has the threat model.
+package sandbox

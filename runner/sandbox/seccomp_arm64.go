@@ -1,0 +1,10 @@
+package sandbox
+
+import "golang.org/x/sys/unix"
+
+const (
+	auditArch    = unix.AUDIT_ARCH_AARCH64
+	lastArchCall = unix.SYS_KEXEC_FILE_LOAD
+)
+
+var privilegedArchCalls = []uint32{unix.SYS_ARCH_SPECIFIC_SYSCALL}
