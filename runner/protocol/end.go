@@ -1,6 +1,11 @@
 package protocol
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"net"
+	"slices"
+	"strconv"
+)
 
 // Status is how a run ended.
 type Status string
@@ -102,3 +107,12 @@ type End struct {
 }
 
 func (*End) eventType() string { return "end" }
+
+// AddDeniedHost returns hosts with the destination of a refusal added, if it is new and there is room.
+func AddDeniedHost(hosts []string, decision *Network) []string {
+	host := net.JoinHostPort(decision.Host, strconv.Itoa(int(decision.Port)))
+	if decision.Allowed || len(hosts) >= MaxDeniedHosts || slices.Contains(hosts, host) {
+		return hosts
+	}
+	return append(hosts, host)
+}

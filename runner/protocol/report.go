@@ -102,7 +102,7 @@ func (h *reportHead) shed() bool {
 func ParseReport(message string) (Report, bool) {
 	line, body, _ := strings.Cut(message, "\n")
 	var head reportHead
-	if json.Unmarshal([]byte(line), &head) != nil || head.Schema != Schema || head.OutputBytes < 0 {
+	if json.Unmarshal([]byte(line), &head) != nil || head.Schema != Schema || head.OutputBytes < 0 || head.ResultBytes < 0 {
 		return Report{}, false
 	}
 	report := Report{End: End{
@@ -112,7 +112,8 @@ func ParseReport(message string) (Report, bool) {
 	}}
 
 	split := min(head.OutputBytes, len(body))
-	output, result := body[:split], body[split:]
+	// A runner that was killed while it replaced the message leaves the end of the old one behind the new.
+	output, result := body[:split], Cut(body[split:], head.ResultBytes)
 	if head.OutputDigest == digest(output) {
 		report.Output = json.RawMessage(output)
 	}

@@ -52,3 +52,16 @@ type Totals struct {
 	// Partial means that more may have been spent: a reply was cut short or held no usage.
 	Partial bool `json:"partial,omitempty"`
 }
+
+// Unknown reports whether calls were made and none of them told its usage. Then the counts are null in JSON.
+func (t Totals) Unknown() bool { return t.Partial && t.Tokens == Tokens{} }
+
+// MarshalJSON implements json.Marshaler.
+func (t Totals) MarshalJSON() ([]byte, error) {
+	if t.Unknown() {
+		return []byte(`{"input_tokens":null,"output_tokens":null,"cache_read_tokens":null,"cache_write_tokens":null,` +
+			`"cost_usd":null,"partial":true}`), nil
+	}
+	type fields Totals
+	return marshalLine(fields(t))
+}
