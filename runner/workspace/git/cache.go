@@ -1,0 +1,144 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	// defaultRef holds the remote's HEAD in a cache.
+	defaultRef = "refs/agentrun/default"
+	// maxPacks is how many fetches a cache takes before its packs are merged.
+	maxPacks = 32
+)
+
+// Cache is a bare mirror of a remote's branches and tags. It never drops an object, so the base of a checkout is still
+// there after the remote's history was rewritten. The caller holds its lock during each method.
+type Cache struct {
+	Client *Client
+	Source Source
+	Dir    string
+}
+
+// Revision is a commit in a cache.
+type Revision struct {
+	Commit string
+	// FetchErr is set when the remote could not be reached, and the commit, asked for by its ID, was there already.
+	FetchErr error
+}
+
+// Fetch brings the cache up to date and resolves ref in it. An empty ref is the remote's HEAD.
+func (c Cache) Fetch(ctx context.Context, ref string) (Revision, error) {
+	if ref == "HEAD" {
+		ref = ""
+	}
+	if err := c.prepare(ctx); err != nil {
+		return Revision{}, fmt.Errorf("cannot prepare the cache of %s: %w", c.Source.URL, err)
+	}
+	refspecs := []string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
+	switch {
+	case ref == "":
+		refspecs = append(refspecs, "+HEAD:"+defaultRef)
+	case isOtherRef(ref):
+		refspecs = append(refspecs, "+"+ref+":"+ref)
+	}
+	err := c.fetch(ctx, refspecs...)
+	if commitID.MatchString(ref) {
+		if commit := c.lookUp(ctx, ref); commit != "" {
+			return Revision{Commit: commit, FetchErr: err}, nil
+		}
+		if err == nil { // No branch or tag leads to it, but the server may still have it.
+			err = c.fetch(ctx, ref+":refs/agentrun/commits/"+ref)
+		}
+	}
+	if err != nil && !isUnknownRef(err) {
+		return Revision{}, fmt.Errorf("cannot fetch %s: %w", c.Source.URL, err)
+	}
+	if err == nil {
+		if commit := c.resolve(ctx, ref); commit != "" {
+			return Revision{Commit: commit}, nil
+		}
+	}
+	if ref == "" {
+		return Revision{}, fmt.Errorf("%s has no default branch: push a first commit, or name a ref", c.Source.URL)
+	}
+	return Revision{}, fmt.Errorf("%s has no branch, tag or commit %q", c.Source.URL, ref)
+}
+
+// Ensure fetches commit unless the cache has it.
+func (c Cache) Ensure(ctx context.Context, commit string) error {
+	if c.lookUp(ctx, commit) != "" {
+		return nil
+	}
+	_, err := c.Fetch(ctx, commit)
+	return err
+}
+
+func isUnknownRef(err error) bool {
+	return strings.Contains(err.Error(), "couldn't find remote ref") || strings.Contains(err.Error(), "not our ref")
+}
+
+func (c Cache) fetch(ctx context.Context, refspecs ...string) error {
+	// Objects stay in packs, which a checkout copies much faster than single files.
+	args := []string{
+		"--git-dir=.", "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--", c.Source.URL,
+	}
+	return c.Client.remote(ctx, c.Source, c.Dir, append(args, refspecs...)...)
+}
+
+func (c Cache) resolve(ctx context.Context, ref string) string {
+	if ref == "" || strings.HasPrefix(ref, "refs/") {
+		return c.lookUp(ctx, cmp.Or(ref, defaultRef))
+	}
+	candidates := []string{"refs/heads/" + ref, "refs/tags/" + ref}
+	if shortID.MatchString(ref) {
+		candidates = append(candidates, ref)
+	}
+	for _, name := range candidates {
+		if commit := c.lookUp(ctx, name); commit != "" {
+			return commit
+		}
+	}
+	return ""
+}
+
+// lookUp returns the commit that name stands for, or "".
+func (c Cache) lookUp(ctx context.Context, name string) string {
+	commit, _ := c.Client.local(ctx, c.Dir, "--git-dir=.", "rev-parse", "--verify", "--quiet", name+"^{commit}")
+	return commit
+}
+
+// prepare creates the cache, or clears away what a killed git left in it, and merges its packs when they are many.
+func (c Cache) prepare(ctx context.Context) error {
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return err
+	}
+	packs := 0
+	err := filepath.WalkDir(c.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		inObjects := strings.HasPrefix(path, filepath.Join(c.Dir, "objects"))
+		switch extension := filepath.Ext(path); {
+		case extension == ".lock", inObjects && (extension == ".keep" || strings.HasPrefix(entry.Name(), "tmp_")):
+			return os.Remove(path)
+		case inObjects && extension == ".pack":
+			packs++
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+	case packs == 0:
+		_, err = c.Client.local(ctx, c.Dir, "init", "--quiet", "--bare", "--template=", ".")
+	case packs > maxPacks:
+		_, err = c.Client.local(ctx, c.Dir, "--git-dir=.", "repack", "--quiet", "-a", "-d", "--keep-unreachable", "--no-write-bitmap-index")
+	}
+	return err
+}

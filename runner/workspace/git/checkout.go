@@ -1,0 +1,83 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+)
+
+// coAuthorHook credits the co-author in the commits that the agent makes itself.
+const coAuthorHook = `#!/bin/sh
+exec git interpret-trailers --in-place --if-exists addIfDifferent --trailer "Co-authored-by: $(git config agentrun.coAuthor)" "$1"
+`
+
+// Checkout describes a new work tree.
+type Checkout struct {
+	// Dir is empty or missing, and no agent has been able to write it yet.
+	Dir     string
+	Branch  string
+	Commit  string
+	Authors Authors
+	// Exclude is a pattern for files that git is to ignore there.
+	Exclude string
+}
+
+// Copy gives checkout.Dir its own copy of the cache's objects and refs. [Cache.Fill] completes it.
+func (c Cache) Copy(ctx context.Context, checkout Checkout) error {
+	args := []string{"clone", "--quiet", "--local", "--no-hardlinks", "--no-checkout", "--template="}
+	for _, setting := range []string{
+		"user.name=" + checkout.Authors.Author.Name, "user.email=" + checkout.Authors.Author.Email,
+		"agentrun.coAuthor=" + checkout.Authors.CoAuthor.String(), "commit.gpgSign=false",
+		// LFS would swap a new file for a pointer to content that no push carries.
+		"filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.smudge=", "filter.lfs.required=false",
+	} {
+		args = append(args, "--config", setting)
+	}
+	_, err := c.Client.local(ctx, c.Dir, append(args, "--", c.Dir, checkout.Dir)...)
+	return err
+}
+
+// Fill writes the files of a copy, and returns a sentence for each thing that it left out. It needs no lock.
+func (c Cache) Fill(ctx context.Context, checkout Checkout) (notes []string, err error) {
+	for _, args := range [][]string{
+		{"config", "--", "remote.origin.url", c.Source.URL},
+		{"-c", "checkout.workers=0", "checkout", "--quiet", "--force", "-B", checkout.Branch, checkout.Commit, "--"},
+	} {
+		if _, err := c.Client.local(ctx, checkout.Dir, args...); err != nil {
+			return nil, err
+		}
+	}
+	metadata := map[string]string{"info/exclude": checkout.Exclude + "\n"}
+	if checkout.Authors.CoAuthor != (Person{}) {
+		metadata["hooks/commit-msg"] = coAuthorHook
+	}
+	for name, content := range metadata {
+		path := filepath.Join(checkout.Dir, ".git", name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
+			return nil, err
+		}
+	}
+	return c.omissions(ctx, checkout)
+}
+
+// omissions names what is not fetched. Its addresses come from the repository's content, which an agent may have
+// written, and a fetch runs outside the sandbox, with credentials.
+func (c Cache) omissions(ctx context.Context, checkout Checkout) ([]string, error) {
+	var notes []string
+	if _, err := os.Lstat(filepath.Join(checkout.Dir, ".gitmodules")); err == nil {
+		notes = append(notes, "The submodules of "+c.Source.URL+" were left out: their directories are empty.")
+	}
+	var matches bytes.Buffer
+	// grep exits with 1 when nothing matches.
+	_ = c.Client.run(ctx, command{dir: checkout.Dir, env: c.Client.isolatedEnv(), stdout: &matches, args: []string{
+		"grep", "--cached", "--files-with-matches", "--fixed-strings", "filter=lfs", "--", "*.gitattributes",
+	}})
+	if matches.Len() > 0 {
+		notes = append(notes, "The Git LFS content of "+c.Source.URL+" was left out: those files hold pointers.")
+	}
+	return notes, context.Cause(ctx)
+}

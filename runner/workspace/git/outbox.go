@@ -1,0 +1,96 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Outbox is a bare repository that holds one run's work, on top of a cache. The work stays out of the cache itself,
+// which every later checkout copies.
+type Outbox struct {
+	cache Cache
+	dir   string
+	base  string
+	// Head is the work's last commit.
+	Head string
+}
+
+// Receive unpacks a bundle of work done on base, in a new directory under scratch.
+func (c Cache) Receive(ctx context.Context, bundle, base, scratch string) (*Outbox, error) {
+	dir, err := os.MkdirTemp(scratch, "outbox")
+	if err != nil {
+		return nil, err
+	}
+	outbox := &Outbox{cache: c, dir: dir, base: base}
+	if _, err := c.Client.local(ctx, dir, "init", "--quiet", "--bare", "--template=", "."); err != nil {
+		return nil, err
+	}
+	if err := outbox.write("objects/info/alternates", filepath.Join(c.Dir, "objects")); err != nil {
+		return nil, err
+	}
+	heads, err := outbox.git(ctx, "bundle", "unbundle", bundle)
+	if err != nil {
+		return nil, err
+	}
+	if outbox.Head, _, _ = strings.Cut(heads, " "); !commitID.MatchString(outbox.Head) {
+		return nil, errors.New("the bundle names no commit")
+	}
+	return outbox, nil
+}
+
+// Touches reports whether any commit of the work changes one of paths.
+func (o *Outbox) Touches(ctx context.Context, paths []string) (bool, error) {
+	if len(paths) == 0 {
+		return false, nil
+	}
+	args := []string{"--literal-pathspecs", "rev-list", "--max-count=1", "--full-history", o.Head, "^" + o.base, "--"}
+	commit, err := o.git(ctx, append(args, paths...)...)
+	return commit != "", err
+}
+
+// Push makes the remote's branch point at the work, unless that would drop a commit from it.
+func (o *Outbox) Push(ctx context.Context, branch string) error {
+	source := o.cache.Source
+	err := o.cache.Client.remote(ctx, source, o.dir, "--git-dir=.", "push", "--quiet", "--no-verify", "--no-follow-tags",
+		"--no-signed", "--recurse-submodules=no", "--", source.URL, o.Head+":refs/heads/"+branch)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "(fetch first)"), strings.Contains(err.Error(), "(non-fast-forward)"):
+		return fmt.Errorf("cannot push to %s: its branch %q has commits that this run lacks, and a push is never forced: "+
+			"push to another branch, or start from that one", source.URL, branch)
+	default:
+		return fmt.Errorf("cannot push branch %q to %s: %w", branch, source.URL, err)
+	}
+}
+
+// WritePatch writes the difference between the base and the work, for `git apply`. With allBinary, text files are
+// encoded too, which makes the patch ASCII whatever their character sets.
+func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, allBinary bool) error {
+	if allBinary {
+		if err := o.write("info/attributes", "* -diff"); err != nil {
+			return err
+		}
+	}
+	client := o.cache.Client
+	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdout: to, args: []string{
+		"--git-dir=.", "diff-tree", "--patch", "--binary", "--find-renames", o.base, o.Head,
+	}})
+}
+
+func (o *Outbox) git(ctx context.Context, args ...string) (string, error) {
+	return o.cache.Client.local(ctx, o.dir, append([]string{"--git-dir=."}, args...)...)
+}
+
+func (o *Outbox) write(name, line string) error {
+	path := filepath.Join(o.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(line+"\n"), 0o600)
+}
