@@ -1,0 +1,113 @@
+package price
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+//go:embed prices.json
+var builtIn []byte
+
+// Table maps models to prices.
+type Table struct {
+	prices map[string]Price
+}
+
+// Load returns the built-in prices, extended and overridden by the file extra, which may be empty.
+func Load(extra []byte) (*Table, error) {
+	table := &Table{prices: map[string]Price{}}
+	for _, file := range [][]byte{builtIn, extra} {
+		if err := table.add(file); err != nil {
+			return nil, err
+		}
+	}
+	return table, nil
+}
+
+var dateSuffix = regexp.MustCompile(`-(\d{8}|\d{4}-\d\d-\d\d)$`)
+
+// Lookup returns a model's price. A dated name with no entry of its own has that of the name without the date.
+func (t *Table) Lookup(model string) (Price, bool) {
+	price, ok := t.prices[model]
+	if !ok {
+		price, ok = t.prices[dateSuffix.ReplaceAllString(model, "")]
+	}
+	return price, ok
+}
+
+// Example returns a price file for a model, for messages that ask the user to write one.
+func Example(model string) string {
+	name, _ := jsontext.AppendQuote(nil, model) // Invalid UTF-8 is replaced.
+	return fmt.Sprintf(`{%s:{"input":"3","output":"15","cacheRead":"0.3","cacheWrite":"3.75"}}`, name)
+}
+
+func (t *Table) add(file []byte) error {
+	file = bytes.TrimSpace(bytes.TrimPrefix(file, []byte("\ufeff")))
+	if len(file) == 0 {
+		return nil
+	}
+	var entries map[string]jsontext.Value
+	if err := json.Unmarshal(file, &entries); err != nil {
+		return fmt.Errorf("the prices must be JSON such as %s: %w", Example("MODEL"), err)
+	}
+	for _, model := range slices.Sorted(maps.Keys(entries)) {
+		price, err := parsePrice(entries[model])
+		if err != nil {
+			return fmt.Errorf("the price of %q: %w; write it in dollars per million tokens, as in %s", model, err, Example(model))
+		}
+		t.prices[model] = price
+	}
+	return nil
+}
+
+func parsePrice(entry jsontext.Value) (price Price, err error) {
+	var rest map[string]jsontext.Value
+	if price.Rates, rest, err = parseRates(entry, "longContext"); err != nil || rest["longContext"] == nil {
+		return price, err
+	}
+	if price.LongContext, rest, err = parseRates(rest["longContext"], "above"); err != nil {
+		return price, fmt.Errorf("longContext: %w", err)
+	}
+	if price.Above, err = strconv.ParseInt(unquote(rest["above"]), 10, 64); err != nil || price.Above <= 0 {
+		return price, errors.New("longContext: above must be a positive number of tokens")
+	}
+	return price, nil
+}
+
+// parseRates reads an object that holds the four rates and may hold one other field, which it returns.
+// No rate has a default, because a guess that is too low would let a run pass its budget.
+func parseRates(object jsontext.Value, other string) (rates Rates, rest map[string]jsontext.Value, err error) {
+	if json.Unmarshal(object, &rest) != nil {
+		return rates, nil, errors.New("it is not an object")
+	}
+	names := []string{"input", "output", "cacheRead", "cacheWrite"}
+	for _, name := range slices.Sorted(maps.Keys(rest)) {
+		if name != other && !slices.Contains(names, name) {
+			return rates, nil, fmt.Errorf("unknown field %q", name)
+		}
+	}
+	for i, rate := range []*protocol.USD{&rates.Input, &rates.Output, &rates.CacheRead, &rates.CacheWrite} {
+		if rest[names[i]] == nil {
+			return rates, nil, fmt.Errorf("%s is missing", names[i])
+		}
+		if *rate, err = protocol.ParseUSD(unquote(rest[names[i]])); err != nil {
+			return rates, nil, fmt.Errorf("%s: %w", names[i], err)
+		}
+	}
+	return rates, rest, nil
+}
+
+// unquote returns the text of a number, which may be written as a string.
+func unquote(value jsontext.Value) string { return strings.Trim(string(value), `"`) }
