@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/agentrun-dev/agentrun/runner/credential"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
@@ -53,6 +54,22 @@ func Prompt(prompt protocol.Prompt) (string, error) {
 		return "", errors.New("the prompt is empty: say what the agent should do")
 	}
 	return text, nil
+}
+
+// Key returns the key or token in a file, or "" if no file was given.
+func Key(what string, file protocol.File) (string, error) {
+	if file.IsZero() {
+		return "", nil
+	}
+	content, err := Text(what, file, credential.MaxKeyBytes)
+	if err != nil {
+		return "", err
+	}
+	key, err := credential.ParseKey(content)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", file, err)
+	}
+	return key, nil
 }
 
 func readAll(what string, file protocol.File, r io.Reader, limit int) ([]byte, error) {
