@@ -40,6 +40,10 @@ func Open(login *Login, stateDir string, onSecret func(string)) (*Lease, error) 
 	if err := l.load(); err != nil {
 		return nil, err
 	}
+	if login.Copy == "" {
+		l.finish = func() error { return nil }
+		return l, nil
+	}
 	// A state directory that persists holds whatever the last run's agent left there.
 	if err := writeFile(l.copyPath, l.base.encode(), l.copyPath); err != nil {
 		return nil, fmt.Errorf("cannot make a private copy of the login file %s: %w", login.Path, err)

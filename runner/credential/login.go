@@ -13,6 +13,7 @@ type Login struct {
 	SeedName string
 
 	// Copy is the name of the CLI's private copy, directly in its state directory.
+	// With none, the seed is stored and the CLI gets nothing, as for a key that the gateway holds.
 	Copy string
 	// Only lists the top-level keys that the private copy holds, such as one provider of many. Empty means all.
 	Only []string
