@@ -1,0 +1,84 @@
+package credential
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func TestMask(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		secrets    []string
+		text, want string
+	}{
+		{"no secrets", nil, "plain", "plain"},
+		{"each occurrence", []string{"sk-12345"}, "a sk-12345 b sk-12345", "a *** b ***"},
+		{"saved with a newline", []string{"sk-12345\n"}, "KEY=sk-12345", "KEY=***"},
+		{"short values", []string{"", "1", "1024", "false", "       "}, "1024 is false       ", "1024 is false       "},
+		{"one inside another", []string{"abcdefgh", "xxabcdefghyy"}, "<xxabcdefghyy>", "<***>"},
+		{"overlapping", []string{"abcdefgh", "efghijkl"}, "<abcdefghijkl>", "<***>"},
+		{"in JSON", []string{`pa"ss\<w>`}, `{"a":"pa\"ss\\<w>","b":"pa\"ss\\\u003cw\u003e"}`, `{"a":"***","b":"***"}`},
+		{"in a URL", []string{"p@ss/w rd"}, "?p=p%40ss%2Fw+rd", "?p=***"},
+		{"one line of several", []string{"{\r\n  0123456789abcdef\r\n}"}, "{ 0123456789abcdef }", "{ *** }"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var m Masker
+			for _, secret := range c.secrets {
+				m.Add(secret)
+			}
+			if got := m.Mask(c.text); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestMaskFindsBase64AtEveryOffset(t *testing.T) {
+	const secret = "sk-~~~???>>>0123456789"
+	var m Masker
+	m.Add(secret)
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		for _, before := range []string{"", "u", "u:", "me:"} {
+			for _, after := range []string{"", "\n", "zz"} {
+				masked := m.Mask(encoding.EncodeToString([]byte(before + secret + after)))
+				if !strings.Contains(masked, Masked) || len(masked) > 12 {
+					t.Errorf("between %q and %q: %q is left", before, after, masked)
+				}
+			}
+		}
+	}
+}
+
+func TestMaskerIsSafeForConcurrentUse(t *testing.T) {
+	var m Masker
+	var all sync.WaitGroup
+	for i := range 8 {
+		all.Go(func() {
+			secret := fmt.Sprint("secret-", i)
+			m.Add(secret)
+			if got := m.Mask(secret); got != Masked {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func FuzzMask(f *testing.F) {
+	f.Add("sk-12345", "a", "b")
+	f.Add("aaaaaa", "aaa", "aaaa")
+	f.Add("\xff\"line one is long enough\nb", "", "\n")
+	f.Fuzz(func(t *testing.T, secret, before, after string) {
+		var m Masker
+		m.Add(secret)
+		text := before + secret + after
+		masked := m.Mask(text)
+		core := strings.TrimSpace(secret)
+		if len(masked) > len(text) || len(core) >= minSecretBytes && !strings.Contains(core, "*") && strings.Contains(masked, core) {
+			t.Errorf("%q became %q", text, masked)
+		}
+	})
+}
