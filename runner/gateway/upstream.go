@@ -1,5 +1,13 @@
 package gateway
 
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
 // API is a wire protocol for inference.
 type API string
 
@@ -32,4 +40,61 @@ type Upstream struct {
 	Auth     Auth
 	// Secret is the real credential. It is empty for AuthCaller.
 	Secret string
+}
+
+// Validate returns an error, which never shows a credential, if no call could be forwarded.
+func (u Upstream) Validate() error {
+	_, err := u.baseURL()
+	switch {
+	case err != nil:
+		return err
+	case u.Auth == AuthCaller:
+		return nil
+	case u.Auth != AuthAPIKey && u.Auth != AuthBearer:
+		return errors.New("the endpoint has no way to authenticate")
+	case u.Secret == "":
+		return errors.New("the model key is empty")
+	case strings.ContainsFunc(u.Secret, func(r rune) bool { return r < ' ' || r > '~' }):
+		return errors.New("the model key holds a character that is not printable ASCII: copy it again")
+	}
+	return nil
+}
+
+// baseURL returns the URL to which the path of a call is appended.
+func (u Upstream) baseURL() (*url.URL, error) {
+	api, known := dialects[u.API]
+	if !known {
+		return nil, fmt.Errorf("the gateway cannot read the protocol %q", u.API)
+	}
+	base, err := url.Parse(strings.TrimSpace(u.Endpoint))
+	switch {
+	case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "":
+		return nil, errors.New("the endpoint must be an http or https URL, such as https://llm.example.com/v1")
+	case base.User != nil:
+		return nil, errors.New("the endpoint holds a user name or password: remove it, and give the key as a credential")
+	}
+	path := strings.TrimRight(base.Path, "/")
+	if strings.HasSuffix(path, api.path) {
+		return nil, fmt.Errorf("the endpoint must be a base URL: remove %s from its end", api.path)
+	}
+	if path == "" || u.API == AnthropicMessages && !strings.HasSuffix(path, servedPrefix) {
+		base.Path, base.RawPath = path+servedPrefix, ""
+	}
+	return base, nil
+}
+
+// authorize gives a request its credential. caller is the header that the gateway received.
+func (u Upstream) authorize(header, caller http.Header) {
+	switch u.Auth {
+	case AuthAPIKey:
+		header.Set("X-Api-Key", u.Secret)
+	case AuthBearer:
+		header.Set("Authorization", "Bearer "+u.Secret)
+	case AuthCaller:
+		for _, name := range []string{"Authorization", "X-Api-Key", "Chatgpt-Account-Id"} {
+			if value := caller.Get(name); value != "" {
+				header.Set(name, value)
+			}
+		}
+	}
 }

@@ -1,0 +1,116 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	// hiddenPromptTokens allows for what a provider adds to a request, such as its instructions for tools.
+	hiddenPromptTokens = 4096
+	maxModelBytes      = 256
+)
+
+// inspection is a request that may be forwarded.
+type inspection struct {
+	Request
+	stream bool
+	// body is what to send. It differs from what came only where a rule had to change it.
+	body []byte
+
+	repeats, dense bool
+}
+
+// inspect applies the rules to a request's body, which it may change in place.
+func inspect(body []byte, api dialect, config Config) (*inspection, error) {
+	call := &inspection{body: body}
+	var request object
+	err := walk(body, func(o object) error {
+		request = o // The outermost comes last.
+		return call.check(o, config)
+	})
+	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed {
+		return nil, fmt.Errorf("the request is not valid JSON: %.200s", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	if call.Model = request.get("model").text(); call.Model == "" || len(call.Model) > maxModelBytes {
+		return nil, fmt.Errorf("the request must name its model, in at most %d bytes", maxModelBytes)
+	}
+	stream := request.get("stream")
+	if call.stream = stream.isSet(); call.stream && stream.value.Kind() != jsontext.KindTrue {
+		return nil, errors.New("stream must be true or false")
+	}
+	if !call.repeats {
+		call.MaxOutput = outputBound(request, api)
+	}
+	if !call.repeats && !call.dense {
+		call.MaxInput = int64(len(body)) + hiddenPromptTokens // No token of text is shorter than a byte.
+	}
+	if call.stream && api.usageOnRequest {
+		call.body = askForUsage(body, request.get("stream_options"))
+	}
+	return call, nil
+}
+
+func (c *inspection) check(o object, config Config) error {
+	kind := o.get("type").text()
+	if what := o.unseen(kind); what != "" {
+		return fmt.Errorf("%s is refused, because the gateway could not see the whole call: send everything in the request", what)
+	}
+	fetches := o.fetches(kind)
+	if fetches != "" && !config.AllowFetch {
+		return fmt.Errorf("%s could make the provider reach other hosts, which needs the network mode full", fetches)
+	}
+	if config.ListPricesOnly {
+		if what := o.premium(kind); what != "" {
+			return fmt.Errorf("%s is billed above the model's price, so the cost limit could not be kept: remove one of them", what)
+		}
+		// A write to the one-hour cache costs more too, but the shorter cache gives the same answers.
+		if ttl := o.get("ttl"); o.parent == "cache_control" && ttl.text() == "1h" {
+			copy(ttl.value, fmt.Sprintf("%-*s", len(ttl.value), `"5m"`))
+		}
+	}
+	c.repeats = c.repeats || o.repeats(kind)
+	c.dense = c.dense || fetches != "" || o.isDense(kind)
+	return nil
+}
+
+// outputBound returns the highest limit that a provider might go by, or 0 if it might go by none.
+// Not all of them know max_completion_tokens, so it can only raise the bound.
+func outputBound(request object, api dialect) int64 {
+	limits := []member{request.get(api.outputLimit)}
+	if newer := request.get("max_completion_tokens"); newer.isSet() {
+		limits = append(limits, newer)
+	}
+	var bound int64
+	for _, limit := range limits {
+		tokens, err := strconv.ParseInt(string(limit.value), 10, 32)
+		if err != nil || tokens <= 0 {
+			return 0
+		}
+		bound = max(bound, tokens)
+	}
+	return bound
+}
+
+// askForUsage sets the stream_options of a chat completion, which has at least one other field.
+func askForUsage(body []byte, options member) []byte {
+	const value = `{"include_usage":true}`
+	switch string(options.value) {
+	case value:
+		return body
+	case "":
+		at := bytes.LastIndexByte(body, '}')
+		return slices.Insert(body, at, []byte(`,"stream_options":`+value)...)
+	default:
+		return slices.Replace(body, options.offset, options.offset+len(options.value), []byte(value)...)
+	}
+}

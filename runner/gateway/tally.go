@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// maxErrorBytes bounds Reply.Error.
+const maxErrorBytes = 1024
+
+// tally is what a reply has shown so far.
+type tally struct {
+	status             int
+	id, model, failure string
+	tokens             *protocol.Tokens
+	// begun means that the model has started on an answer, and refused that it never will.
+	begun, refused bool
+	// final means that tokens is the whole usage, and ended that the stream's last event has come.
+	final, ended bool
+}
+
+func (t *tally) reply() Reply {
+	return Reply{
+		Status: t.status, Error: clip(t.failure, maxErrorBytes), ID: clip(t.id, maxModelBytes), Model: clip(t.model, maxModelBytes),
+		Tokens: t.tokens, Partial: !t.final && !t.refused,
+	}
+}
+
+func (t *tally) identify(id, model string) {
+	t.id, t.model = cmp.Or(t.id, id), cmp.Or(model, t.model)
+}
+
+// count keeps the latest usage. All zeros is what some proxies send when they do not know.
+func (t *tally) count(tokens protocol.Tokens, final bool) {
+	if tokens.Total() > 0 {
+		t.tokens, t.final = &tokens, final
+	}
+}
+
+// fail takes in an error that came with status 200. Before any output it is a refusal, such as a rate limit.
+func (t *tally) fail(data []byte) {
+	t.failure = cmp.Or(errorText(data), "the provider reported an error")
+	t.ended, t.refused = true, !t.begun
+}
+
+// tokenCount is a count on the wire. A negative one, or one that no model reaches, fails to decode.
+type tokenCount = uint32
+
+func orZero(count *tokenCount) int64 {
+	if count == nil {
+		return 0
+	}
+	return int64(*count)
+}
+
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// decode returns the zero value if data does not fit T, so that no half-read usage is believed.
+func decode[T any](data []byte) (value T) {
+	if len(data) == 0 || json.Unmarshal(data, &value, lenient) != nil {
+		return *new(T)
+	}
+	return value
+}
+
+// errorText returns the message in an error, however deep the provider put it, or else the error as it is.
+func errorText(data []byte) string {
+	fields := decode[struct {
+		Error   jsontext.Value `json:"error"`
+		Message jsontext.Value `json:"message"`
+		Detail  jsontext.Value `json:"detail"`
+	}](data)
+	inner := decode[struct {
+		Message string `json:"message"`
+	}](fields.Error)
+	return cmp.Or(inner.Message, decode[string](fields.Message), decode[string](fields.Error), decode[string](fields.Detail),
+		strings.TrimSpace(string(data)))
+}
+
+func clip(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

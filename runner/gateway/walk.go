@@ -1,0 +1,155 @@
+package gateway
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// member is a field of a request that a rule looks at.
+type member struct {
+	name string
+	// value is the field's JSON, and offset its place in the body.
+	value  jsontext.Value
+	offset int
+}
+
+// text returns the value if it is a string.
+func (m member) text() string {
+	text, _ := jsontext.AppendUnquote(nil, m.value) // Invalid UTF-8 is replaced.
+	return string(text)
+}
+
+// isSet reports whether the field is there and asks for something.
+func (m member) isSet() bool {
+	switch m.value.Kind() {
+	case jsontext.KindInvalid, jsontext.KindNull, jsontext.KindFalse:
+		return false
+	case jsontext.KindBeginArray:
+		return len(bytes.TrimSpace(m.value[1:len(m.value)-1])) > 0
+	default:
+		return true
+	}
+}
+
+// object is a JSON object of a request, reduced to the fields that rules look at.
+type object struct {
+	// parent names the field that holds it, directly or in a list. depth is 0 for the request itself.
+	parent  string
+	depth   int
+	members []member
+}
+
+func (o object) get(name string) member {
+	for _, m := range o.members {
+		if m.name == name {
+			return m
+		}
+	}
+	return member{}
+}
+
+// freeForm fields hold the user's own JSON, which means nothing to a provider. So does input, below the top.
+var freeForm = []string{
+	"input_schema", "input_examples", "output_schema", "parameters", "schema", "arguments", "metadata", "client_metadata",
+}
+
+// maxDepth bounds the nesting of a request outside its free-form fields.
+const maxDepth = 64
+
+// walker reads a request in one pass, in memory that does not grow with it.
+type walker struct {
+	body    []byte
+	decoder *jsontext.Decoder
+	visit   func(object) error
+}
+
+// walk calls visit for each object of a request, innermost first.
+//
+// The provider's parser is not ours. So a watched field that it might read otherwise is an error: one that comes
+// twice, or is spelled in a way that only a lenient parser accepts.
+func walk(body []byte, visit func(object) error) error {
+	// JavaScript clients send half a surrogate pair when they cut a text.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if decoder.PeekKind() != jsontext.KindBeginObject {
+		return errors.New("the request is not a JSON object")
+	}
+	if err := (&walker{body, decoder, visit}).value("", 0); err != nil {
+		return err
+	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return errors.New("the request holds more than one JSON value")
+	}
+	return nil
+}
+
+func (w *walker) value(parent string, depth int) error {
+	kind := w.decoder.PeekKind()
+	if kind != jsontext.KindBeginObject && kind != jsontext.KindBeginArray {
+		return w.decoder.SkipValue()
+	}
+	if w.decoder.StackDepth() >= maxDepth {
+		return fmt.Errorf("the request is nested more than %d deep", maxDepth)
+	}
+	if _, err := w.decoder.ReadToken(); err != nil {
+		return err
+	}
+	if kind == jsontext.KindBeginObject {
+		return w.object(object{parent: parent, depth: depth})
+	}
+	for w.decoder.PeekKind() != jsontext.KindEndArray {
+		if err := w.value(parent, depth); err != nil {
+			return err
+		}
+	}
+	_, err := w.decoder.ReadToken()
+	return err
+}
+
+func (w *walker) object(o object) error {
+	for {
+		token, err := w.decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		if token.Kind() == jsontext.KindEndObject {
+			return w.visit(o)
+		}
+		name, start := token.String(), int(w.decoder.InputOffset())
+		if slices.Contains(freeForm, name) || name == "input" && o.depth > 0 {
+			err = w.decoder.SkipValue()
+		} else {
+			err = w.value(name, o.depth+1)
+		}
+		if err != nil {
+			return err
+		}
+		switch proper, isWatched := watched[looseName(name)]; {
+		case !isWatched:
+		case name != proper:
+			return fmt.Errorf("the field %.40q must be spelled %q", name, proper)
+		case o.get(name).value != nil:
+			return fmt.Errorf("the field %q comes twice in one object", name)
+		default:
+			end := int(w.decoder.InputOffset())
+			value := bytes.TrimLeft(w.body[start:end], ": \t\r\n")
+			o.members = append(o.members, member{name: name, value: value, offset: end - len(value)})
+		}
+	}
+}
+
+// looseName returns what is left of a name for a parser that ignores case, separators and stray bytes.
+func looseName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r = unicode.ToLower(unicode.ToUpper(r)); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, name)
+}
