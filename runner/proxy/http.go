@@ -24,7 +24,9 @@ var silence = log.New(io.Discard, "", 0)
 func (p *Proxy) serveHTTP(w http.ResponseWriter, request *http.Request) {
 	switch {
 	case request.Method == http.MethodConnect:
-		p.serveConnect(w, request)
+		if conn, buffered, err := http.NewResponseController(w).Hijack(); err == nil {
+			p.answerConnect(conn.(*peer), buffered.Reader, request)
+		}
 	case request.URL.Scheme != "http":
 		http.Error(w, "agentrun: this is a proxy: ask for an http:// URL, or use CONNECT", http.StatusBadRequest)
 	case request.Method == http.MethodTrace:
@@ -33,32 +35,6 @@ func (p *Proxy) serveHTTP(w http.ResponseWriter, request *http.Request) {
 	default:
 		p.servePlain(w, request)
 	}
-}
-
-func (p *Proxy) serveConnect(w http.ResponseWriter, request *http.Request) {
-	port, err := parsePort(request.URL.Port())
-	if err != nil {
-		http.Error(w, "agentrun: CONNECT needs HOST:PORT: "+err.Error(), http.StatusBadRequest)
-		return
-	}
-	server, t, err := p.open(request.URL.Hostname(), port)
-	if err != nil {
-		// The client may have sent the start of its tunnel already, and that is no request.
-		w.Header().Set("Connection", "close")
-		writeFailure(w, request, err)
-		return
-	}
-	conn, buffered, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		server.Close()
-		return
-	}
-	client := conn.(*peer)
-	defer client.Close()
-	client.unreadBuffered(buffered.Reader)
-	// A client that has gone shows as an error in the tunnel.
-	_, _ = io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n")
-	p.tunnel(client, server, t)
 }
 
 // routeKey carries a plain request's route to the transport.
@@ -119,18 +95,22 @@ func newForwarder(transport http.RoundTripper) *httputil.ReverseProxy {
 }
 
 func writeFailure(w http.ResponseWriter, request *http.Request, err error) {
+	status, text := describeFailure(request, err)
+	http.Error(w, "agentrun: "+text, status)
+}
+
+func describeFailure(request *http.Request, err error) (status int, text string) {
 	if isRefusal(err) {
-		http.Error(w, "agentrun: "+err.Error(), http.StatusForbidden)
-		return
+		return http.StatusForbidden, err.Error()
 	}
-	status := http.StatusBadGateway
+	status = http.StatusBadGateway
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		status = http.StatusGatewayTimeout
 	}
-	http.Error(w, fmt.Sprintf("agentrun: cannot reach %s: %v", printable(request.URL.Host), err), status)
+	return status, fmt.Sprintf("cannot reach %s: %v", printable(request.URL.Host), err)
 }
 
-// handoff is the listener through which the HTTP server gets the clients that do not speak SOCKS.
+// handoff is the listener through which the HTTP server gets the clients that do not start with a tunnel.
 type handoff struct {
 	clients chan net.Conn
 	closed  <-chan struct{}

@@ -25,10 +25,11 @@ func TestEachRequestOnAConnectionIsJudged(t *testing.T) {
 	client := r.send(t, "POST http://OK.test./a%2Fb?x=1;y HTTP/1.1\r\nHost: bad.test\r\nProxy-Authorization: Basic eA==\r\nX-Kept: 1\r\n"+
 		"Transfer-Encoding: chunked\r\n\r\n4\r\nbody\r\n0\r\n\r\n"+
 		"GET http://bad.test/ HTTP/1.1\r\nHost: ok.test\r\n\r\n"+
-		connectRequest("bad.test:443"))
+		connectRequest("ok.test:80")+"GET /inside HTTP/1.1\r\nHost: ok.test\r\n\r\n")
 	wantPrefix(t, answer(t, client, http.MethodPost), "200 ok.test/a%2Fb?x=1;y map[X-Kept:[1]] body")
 	wantPrefix(t, answer(t, client, http.MethodGet), "403")
-	wantPrefix(t, answer(t, client, http.MethodConnect), "403")
+	wantPrefix(t, answer(t, client, http.MethodConnect), "200")
+	wantPrefix(t, answer(t, client, http.MethodGet), "200 ok.test/inside")
 }
 
 func TestAResponseIsStreamedAsItIs(t *testing.T) {
@@ -74,5 +75,7 @@ func TestRequestsThatAreNotForAProxy(t *testing.T) {
 	} {
 		wantPrefix(t, answer(t, r.send(t, line+"\r\nHost: ok.test\r\n\r\n"), http.MethodGet), status)
 	}
+	long := r.send(t, ("CONNECT ok.test:443 HTTP/1.1\r\nX: " + strings.Repeat("x", MaxHeaderBytes))[:MaxHeaderBytes])
+	wantPrefix(t, answer(t, long, http.MethodConnect), "400 agentrun: the request is malformed, or longer than 65536 bytes")
 	n.want(t)
 }

@@ -7,6 +7,7 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -177,6 +178,8 @@ func (p *Proxy) dispatch(client *peer) {
 		client.Close()
 	case first[0] <= socksVersion:
 		p.serveSOCKS(client)
+	case bytes.HasPrefix(client.ahead, []byte(http.MethodConnect+" ")):
+		p.serveConnect(client)
 	default:
 		select {
 		case p.httpClients <- client:

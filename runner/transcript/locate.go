@@ -22,8 +22,8 @@ type notFoundError string
 func (e notFoundError) Error() string { return string(e) }
 func (notFoundError) Unwrap() error   { return ErrNotFound }
 
-// CheckID returns an error unless id is a whole session ID. A part of one would match the end of a file's name too.
-func CheckID(id string) error {
+// checkID returns an error unless id is a whole session ID. A part of one would match the end of a file's name too.
+func checkID(id string) error {
 	if len(id) != len(uuid.Nil.String()) || uuid.Validate(id) != nil {
 		return fmt.Errorf("%.64q is not a session id: give the whole session_id of an earlier run's end event", id)
 	}
@@ -42,7 +42,7 @@ func (l Layout) Locate(stateDir, id string) (*Restored, error) {
 
 // open returns the state directory and the conversation's path in it. Of several it takes the one last written.
 func (l Layout) open(stateDir, id string) (*os.Root, string, error) {
-	if err := CheckID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return nil, "", err
 	}
 	missing := notFoundError(fmt.Sprintf("the transcript of session %s is missing from %s", id, filepath.Join(stateDir, l.Root)))
@@ -79,12 +79,8 @@ func (l Layout) matches(name string, info fs.FileInfo, id string) bool {
 	if l.DirPrefix != "" {
 		return info.IsDir() && name == l.DirPrefix+id
 	}
-	return info.Mode().IsRegular() && info.Size() > 0 && endsInID(name, id+".jsonl")
-}
-
-func endsInID(name, ending string) bool {
-	lead, ok := strings.CutSuffix(name, ending)
-	return ok && (lead == "" || strings.HasSuffix(lead, "-") || strings.HasSuffix(lead, "_"))
+	lead, ok := strings.CutSuffix(name, id+".jsonl")
+	return ok && info.Mode().IsRegular() && info.Size() > 0 && (lead == "" || strings.HasSuffix(lead, "-") || strings.HasSuffix(lead, "_"))
 }
 
 // isRealDir reports whether path is a directory with no link on the way to it.

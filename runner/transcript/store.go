@@ -45,7 +45,7 @@ func (s *Store) Create() (err error) {
 // Find returns an error unless the conversation is saved, and changes nothing on disk.
 // If id is a session ID, that error is [ErrNotFound].
 func (s *Store) Find(id string) error {
-	if err := CheckID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return err
 	}
 	saved, err := s.open()
@@ -161,21 +161,6 @@ func (s *Store) savedName(saved *os.Root, id string) (string, error) {
 	return "", s.notFound(id)
 }
 
-// notFound names the runtime that did save the conversation, if there is one.
 func (s *Store) notFound(id string) error {
-	message := fmt.Sprintf("no saved %s session %s in %s", s.Runtime, id, s.path())
-	// This is only a hint, so a directory that cannot be read is passed over.
-	runtimes, _ := os.ReadDir(s.Dir)
-	for _, runtime := range runtimes {
-		if !runtime.IsDir() || runtime.Name() == s.Runtime {
-			continue
-		}
-		entries, _ := os.ReadDir(filepath.Join(s.Dir, runtime.Name()))
-		for _, entry := range entries {
-			if name := beforeReplacing(entry.Name()); endsInID(name, id+".jsonl") || entry.IsDir() && endsInID(name, id) {
-				return notFoundError(fmt.Sprintf("%s; it was saved by %s, continue it with agentrun %[2]s", message, runtime.Name()))
-			}
-		}
-	}
-	return notFoundError(message)
+	return notFoundError(fmt.Sprintf("no saved %s session %s in %s", s.Runtime, id, s.path()))
 }

@@ -80,7 +80,7 @@ func TestOnlyAWholeIDIsLookedUp(t *testing.T) {
 	}
 }
 
-func TestFindSaysWhereASessionIs(t *testing.T) {
+func TestFindTakesOnlyTheRuntimesOwnWholeSession(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "saved")
 	store := &Store{Dir: dir, Runtime: "one", Layout: layouts["file"]}
 	missing := "no saved one session " + id + " in " + dir + "/one"
@@ -91,8 +91,8 @@ func TestFindSaysWhereASessionIs(t *testing.T) {
 		t.Error("Find made the directory")
 	}
 
-	files{"one/x" + id + ".jsonl": "a", "one/." + id + ".jsonl.agentrun-saving": "a", "two/session-" + id + "/log": "a"}.in(t, dir)
-	wantError(t, store.Find(id), missing+"; it was saved by two, continue it with agentrun two")
+	files{"one/x" + id + ".jsonl": "a", "one/." + id + ".jsonl.agentrun-saving": "a", "two/" + id + ".jsonl": "a"}.in(t, dir)
+	wantError(t, store.Find(id), missing)
 }
 
 func TestAMissingOrEmptyTranscriptIsNotFound(t *testing.T) {
