@@ -47,7 +47,7 @@ func Assemble(config Config) (*Session, error) {
 		s.inherit(name, value, config.Removed)
 	}
 	for _, file := range config.Spec.Files {
-		vars, err := readFile(file)
+		vars, err := ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +66,7 @@ func Assemble(config Config) (*Session, error) {
 }
 
 func (s *Session) inherit(name, value string, removed []string) {
-	secret := marksSecret(name)
+	secret := MarksSecret(name)
 	if secret {
 		s.mask(value)
 	}
@@ -104,7 +104,7 @@ func (s *Session) setAll(vars []protocol.Var, inherited map[string]string) error
 const maxEntryBytes = 128 << 10
 
 func (s *Session) set(v protocol.Var) error {
-	if v.Secret || marksSecret(v.Name) {
+	if v.Secret || MarksSecret(v.Name) {
 		s.mask(v.Value)
 	}
 	if !isSetting(v.Name) {

@@ -13,8 +13,8 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// readFile takes a pipe as well as a file, so that secrets can come from a command and never touch the disk.
-func readFile(path string) ([]protocol.Var, error) {
+// ReadFile reads an env file. It takes a pipe as well as a file, so that secrets can come from a command and never touch the disk.
+func ReadFile(path string) ([]protocol.Var, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the env file: %w", err)

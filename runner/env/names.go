@@ -6,8 +6,8 @@ const nameRule = "use letters, digits and underscores, and do not start with a d
 
 var secretNames = []string{"*TOKEN*", "*SECRET*", "*PASSWORD*", "*_KEY", "SSH_AUTH_SOCK"}
 
-// marksSecret ignores case, for the likes of npm_config__authToken.
-func marksSecret(name string) bool { return matchesAny(secretNames, strings.ToUpper(name)) }
+// MarksSecret reports whether a variable of this name holds a secret. It ignores case, for the likes of npm_config__authToken.
+func MarksSecret(name string) bool { return matchesAny(secretNames, strings.ToUpper(name)) }
 
 // isSetting reports whether a variable is addressed to the runner. Some hold a whole login file.
 func isSetting(name string) bool { return strings.HasPrefix(name, "AGENTRUN_") }

@@ -16,9 +16,12 @@ import (
 // defaultPath serves a runner that was started without PATH.
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// LookPath finds a program in the session's PATH. It leaves links alone, since a launcher may go by its own name.
-// An error wraps [exec.ErrNotFound].
+// LookPath finds a program in the session's PATH, unless its name is absolute. It leaves links alone, since
+// a launcher may go by its own name.
 func (s *Session) LookPath(name string) (string, error) {
+	if filepath.IsAbs(name) {
+		return exec.LookPath(name)
+	}
 	if found := executables(name, s.Get("PATH")); len(found) > 0 {
 		return found[0], nil
 	}
@@ -29,19 +32,7 @@ func (s *Session) LookPath(name string) (string, error) {
 // It searches the PATH in the runner's own environment, and passes over whatever lies under, or leads into,
 // an untrusted directory: one that an agent can write. An error wraps [exec.ErrNotFound].
 func LookHelper(name string, inherited, untrusted []string) (string, error) {
-	var roots []string
-	for _, dir := range untrusted {
-		roots = append(roots, dir)
-		if resolved, err := resolve(dir); err == nil {
-			roots = append(roots, resolved)
-		}
-	}
-	isUntrusted := func(path string) bool {
-		return slices.ContainsFunc(roots, func(root string) bool {
-			relative, err := filepath.Rel(root, path)
-			return err == nil && filepath.IsLocal(relative)
-		})
-	}
+	isUntrusted := under(untrusted)
 	for _, path := range executables(name, cmp.Or(byName(inherited)["PATH"], defaultPath)) {
 		dir, dirErr := resolve(filepath.Dir(path))
 		target, targetErr := resolve(path)
@@ -50,6 +41,35 @@ func LookHelper(name string, inherited, untrusted []string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s: %w, outside the directories that the agent can write", name, exec.ErrNotFound)
+}
+
+// WithTrustedPath returns the runner's environment for a helper that starts other programs by name.
+// Its PATH has only the directories that [LookHelper] would search.
+func WithTrustedPath(inherited, untrusted []string) []string {
+	isUntrusted := under(untrusted)
+	dirs := slices.DeleteFunc(filepath.SplitList(cmp.Or(byName(inherited)["PATH"], defaultPath)), func(dir string) bool {
+		resolved, err := resolve(dir)
+		return err != nil || !filepath.IsAbs(dir) || isUntrusted(dir) || isUntrusted(resolved)
+	})
+	others := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
+	return append(others, "PATH="+strings.Join(dirs, ":"))
+}
+
+// under returns a test of whether a path lies in one of dirs, as they are written or as they resolve.
+func under(dirs []string) func(path string) bool {
+	var roots []string
+	for _, dir := range dirs {
+		roots = append(roots, dir)
+		if resolved, err := resolve(dir); err == nil {
+			roots = append(roots, resolved)
+		}
+	}
+	return func(path string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool {
+			relative, err := filepath.Rel(root, path)
+			return err == nil && filepath.IsLocal(relative)
+		})
+	}
 }
 
 // executables skips relative entries, which would let a work directory supply the program.

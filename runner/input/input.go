@@ -17,15 +17,20 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
-// Text returns the contents of a UTF-8 file, less a byte order mark. what names it in errors, such as "the schema".
-// The file may be a pipe.
-func Text(what string, file protocol.File, limit int) ([]byte, error) {
+// Bytes returns the contents of a file as they are.
+func Bytes(what string, file protocol.File, limit int) ([]byte, error) {
 	opened, err := os.Open(file.Path)
 	if err != nil {
 		return nil, unreadable(what, file, err)
 	}
 	defer opened.Close()
-	data, err := readAll(what, file, opened, limit)
+	return readAll(what, file, opened, limit)
+}
+
+// Text returns the contents of a UTF-8 file, less a byte order mark. what names it in errors, such as "the schema".
+// The file may be a pipe.
+func Text(what string, file protocol.File, limit int) ([]byte, error) {
+	data, err := Bytes(what, file, limit)
 	if err != nil {
 		return nil, err
 	}

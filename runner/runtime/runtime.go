@@ -93,6 +93,8 @@ type Setup struct {
 	Images     []Image
 	// Schema is the JSON Schema of the answer, or nil. A CLI that has no option for one is told in the prompt.
 	Schema json.RawMessage
+	// Context is the brief, the skills and the MCP servers.
+	Context Context
 
 	// WorkDir, TempDir and StateDir are absolute and writable. StateDir is the CLI's private state, outside TempDir.
 	WorkDir, TempDir, StateDir string

@@ -30,7 +30,7 @@ func Resolve(path, home string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", errors.New("its path must be absolute")
 	}
-	if isTooWide(filepath.Clean(path), home) {
+	if IsTooWide(filepath.Clean(path), home) {
 		return "", errors.New("it is a home or system directory: name a project's own directory")
 	}
 	resolved, err := filepath.EvalSymlinks(path)
@@ -38,7 +38,7 @@ func Resolve(path, home string) (string, error) {
 		return "", err
 	}
 	realHome, _ := filepath.EvalSymlinks(home)
-	if isTooWide(resolved, realHome) {
+	if IsTooWide(resolved, realHome) {
 		return "", fmt.Errorf("it leads to %s, a home or system directory: name a project's own directory", resolved)
 	}
 	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
@@ -47,7 +47,8 @@ func Resolve(path, home string) (string, error) {
 	return resolved, nil
 }
 
-func isTooWide(path, home string) bool {
+// IsTooWide reports whether a clean path belongs to the system, or holds more than one project, as a home does.
+func IsTooWide(path, home string) bool {
 	return slices.Contains(tooWide, path) || system.MatchString(path) || filepath.IsAbs(home) && Contains(path, home)
 }
 

@@ -127,7 +127,7 @@ func (s *Sidecar) Remove() error {
 		return err
 	}
 	_ = dir.Remove(manifestName)
-	_ = syscall.Rmdir(filepath.Join(s.workDir, s.Dir))
+	_ = syscall.Rmdir(s.Path())
 	return nil
 }
 
@@ -152,6 +152,9 @@ func Find(workDir string) []*Sidecar {
 	}
 	return found
 }
+
+// Path returns the directory's path.
+func (s *Sidecar) Path() string { return filepath.Join(s.workDir, s.Dir) }
 
 // Holder returns the name of the run that lent the files, as the manifest has it.
 func (s *Sidecar) Holder() string { return s.manifest.Holder }

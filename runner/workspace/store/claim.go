@@ -60,7 +60,7 @@ func (s *Store) Claim(ctx context.Context, request Request) (*Root, error) {
 
 // Provenance returns the provenance of a task's root, which may change as long as a run has it.
 func (s *Store) Provenance(task string) (Provenance, error) {
-	return readRecord[Provenance](filepath.Join(s.taskPath(s.rootOf(task)), provenanceName))
+	return readRecord[Provenance](filepath.Join(s.RootDir(task), provenanceName))
 }
 
 func (r *Root) claim() (err error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/scratch"
 	"github.com/agentrun-dev/agentrun/runner/workspace/lock"
 )
 
@@ -170,8 +171,8 @@ func readEnding(dir string) (gcRecord, error) {
 func trim(dir string, artifacts []string) {
 	for _, artifact := range slices.Concat(homeCaches, artifacts) {
 		path := filepath.Join(dir, artifact)
-		if resolved, _ := filepath.EvalSymlinks(path); resolved == path {
-			_ = removeAll(dir, artifact)
+		if resolved, _ := filepath.EvalSymlinks(path); resolved == path && filepath.IsLocal(artifact) {
+			_ = scratch.RemoveTree(path)
 		}
 	}
 }
@@ -187,7 +188,7 @@ func (c *collection) collectCache(name string, locked bool) error {
 	}
 	// Refs go first: without them, what a removal that is cut short leaves is only fetched again.
 	for _, part := range []string{"refs", "packed-refs", "objects"} {
-		if err := removeAll(dir, part); err != nil {
+		if err := os.RemoveAll(filepath.Join(dir, part)); err != nil {
 			return err
 		}
 	}

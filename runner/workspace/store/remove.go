@@ -1,10 +1,10 @@
 package store
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/agentrun-dev/agentrun/runner/scratch"
 )
 
 // removeRoot removes a root, whose lock is held, and the links to it. The provenance goes last, so that a removal that
@@ -14,7 +14,7 @@ func (s *Store) removeRoot(name string) error {
 	provenance, _ := readRecord[Provenance](filepath.Join(dir, provenanceName))
 	// The conversation goes first, so that no run continues on half of the files.
 	for _, part := range append([]string{Sessions, State}, parts...) {
-		if err := removeAll(dir, part); err != nil {
+		if err := scratch.RemoveTree(filepath.Join(dir, part)); err != nil {
 			return err
 		}
 	}
@@ -25,27 +25,5 @@ func (s *Store) removeRoot(name string) error {
 			}
 		}
 	}
-	return removeAll(filepath.Dir(dir), name)
-}
-
-// removeAll removes name from dir without leaving dir, whatever links lie in the way. Unlike [os.RemoveAll] it also
-// removes read-only directories, such as those of Go's module cache.
-func removeAll(dir, name string) error {
-	root, err := os.OpenRoot(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := root.RemoveAll(name); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = fs.WalkDir(root.FS(), name, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = root.Chmod(path, 0o700) // What this cannot mend, the removal reports.
-		}
-		return nil
-	})
-	return root.RemoveAll(name)
+	return scratch.RemoveTree(dir)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/agentrun-dev/agentrun/runner/scratch"
 	"github.com/agentrun-dev/agentrun/runner/workspace/lock"
 )
 
@@ -68,8 +69,6 @@ type Checkout struct {
 	Dir   string `json:"dir"`
 	Base  string `json:"base"`
 	Cache string `json:"cache"`
-	// OnDemand is set if the agent asked for it.
-	OnDemand bool `json:"onDemand,omitempty"`
 	// Notes say what was left out.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -106,7 +105,7 @@ func (r *Root) Save() error { return writeRecord(r.Path(provenanceName), r.Prove
 
 // Reset empties a part.
 func (r *Root) Reset(part string) error {
-	if err := removeAll(r.Dir, part); err != nil {
+	if err := scratch.RemoveTree(r.Path(part)); err != nil {
 		return err
 	}
 	return os.Mkdir(r.Path(part), 0o700)
@@ -137,20 +136,20 @@ func (r *Root) Release(artifacts []string) error {
 	if !r.started && !r.Inherited {
 		return r.store.removeRoot(filepath.Base(r.Dir))
 	}
-	if err := removeAll(r.Dir, Scratch); err != nil || !r.started {
+	if err := scratch.RemoveTree(r.Path(Scratch)); err != nil || !r.started {
 		return err
 	}
 	return writeRecord(r.Path(gcName), gcRecord{header: header{format}, EndedAt: time.Now(), Artifacts: artifacts})
 }
 
-// furnish makes the parts that are missing, and clears what a killed run left in scratch/.
+// furnish makes the parts that are missing, and clears those that each run fills afresh.
 func (r *Root) furnish() error {
 	for _, part := range parts {
 		if err := os.MkdirAll(r.Path(part), 0o700); err != nil {
 			return err
 		}
 	}
-	if err := r.Reset(Scratch); err != nil {
+	if err := errors.Join(r.Reset(Scratch), r.Reset(Bin)); err != nil {
 		return err
 	}
 	return writeRecord(r.Path(Marker), header{format})

@@ -101,6 +101,9 @@ func Open(dir string) (*Store, error) {
 	return &Store{Dir: dir}, nil
 }
 
+// RootDir returns the root that a task works in, or would.
+func (s *Store) RootDir(task string) string { return s.taskPath(s.rootOf(task)) }
+
 // LoginsDir is where refreshed login files are kept.
 func (s *Store) LoginsDir() string { return filepath.Join(s.Dir, "logins") }
 

@@ -1,0 +1,52 @@
+package runtime
+
+import "path/filepath"
+
+// Context is what an agent is given besides its prompt. Each adapter passes it on in its CLI's own way.
+type Context struct {
+	// Brief is text for the system prompt, or "".
+	Brief      string
+	Skills     []Skill
+	MCPServers []MCPServer
+}
+
+// Skill is a directory with a SKILL.md.
+type Skill struct {
+	// Name has only letters, digits, '_' and '-'.
+	Name string
+	// Files holds the contents by relative path.
+	Files map[string][]byte
+}
+
+// MCPServer is a program to start, or else a URL. Its JSON is the form that most CLIs read.
+type MCPServer struct {
+	// Name has only letters, digits, '_' and '-'.
+	Name string `json:"-"`
+	// Type is "stdio" or "http".
+	Type    string            `json:"type"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+}
+
+// AddBrief has the brief written to the state directory, and returns its path, or "" if there is none.
+// It can be longer than an argument may be.
+func (l *Launch) AddBrief(setup Setup) string {
+	if setup.Context.Brief == "" {
+		return ""
+	}
+	path := filepath.Join(setup.StateDir, "brief.md")
+	l.AddFile(path, []byte(setup.Context.Brief))
+	return path
+}
+
+// AddSkills has each skill written to a directory of its name in dir.
+func (l *Launch) AddSkills(setup Setup, dir string) {
+	for _, skill := range setup.Context.Skills {
+		for name, content := range skill.Files {
+			l.AddFile(filepath.Join(dir, skill.Name, name), content)
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/workspace/git"
+	"github.com/agentrun-dev/agentrun/runner/workspace/sidecar"
+	"github.com/agentrun-dev/agentrun/runner/workspace/store"
+)
+
+// checkOutWanted checks out the run's repositories. No agent has had the work directory yet, so git may run there.
+func (w *Workspace) checkOutWanted(ctx context.Context) error {
+	if w.root.Inherited {
+		return w.checkInherited()
+	}
+	w.root.Provenance.Branch = w.branch()
+	for _, wanted := range w.wanted {
+		checkout := store.Checkout{Dir: store.Work}
+		if len(w.wanted) > 1 {
+			checkout.Dir = w.freeName(store.Work, wanted.Remote)
+		}
+		w.report(protocol.StepFetch, "Fetching %s.", wanted.URL)
+		if err := w.checkOut(ctx, wanted, w.dirOf(checkout), &checkout); err != nil {
+			return err
+		}
+		w.report(protocol.StepCheckout, "Checked out %s at %.12s on the branch %s.", wanted.URL, checkout.Base, w.root.Provenance.Branch)
+		for _, note := range checkout.Notes {
+			w.report(protocol.StepNote, "%s", note)
+		}
+		if err := w.record(checkout); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkInherited makes sure that the checkouts of an earlier run are the ones that this run asks for.
+func (w *Workspace) checkInherited() error {
+	if len(w.checkouts()) > 0 && w.git == nil {
+		return w.findGit()
+	}
+	for _, wanted := range w.wanted {
+		checkout, found := w.checkoutOf(wanted.Remote)
+		if !found {
+			return fmt.Errorf("the run to continue did not work on %s: start a new run for it", wanted.URL)
+		}
+		if wanted.refIsOwn && wanted.ref != checkout.Ref {
+			return fmt.Errorf("the run to continue did not start from %q of %s: leave the ref out, or start a new run", wanted.ref, wanted.URL)
+		}
+	}
+	return nil
+}
+
+// checkOut makes a checkout in dir, which no agent can write, and fills in its record.
+func (w *Workspace) checkOut(ctx context.Context, r repository, dir string, record *store.Checkout) error {
+	cache := w.cacheOf(r)
+	unlock, err := w.store.LockCache(ctx, r.UniqueName(), w.task.Name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	revision, err := cache.Fetch(ctx, r.ref)
+	if err != nil {
+		return err
+	}
+	checkout := git.Checkout{
+		Dir: dir, Branch: w.root.Provenance.Branch, Commit: revision.Commit, Authors: r.authors, Exclude: "/" + sidecar.Name + "*/",
+	}
+	if err = cache.Copy(ctx, checkout); err == nil {
+		unlock()
+		record.Notes, err = cache.Fill(ctx, checkout)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot check out %s: %w", r.URL, err)
+	}
+	if revision.FetchErr != nil {
+		record.Notes = append(record.Notes,
+			fmt.Sprintf("The commit came from the cache, and the branches of %s may be out of date: %v.", r.URL, revision.FetchErr))
+	}
+	record.URL, record.Ref, record.Base, record.Cache = r.URL, r.ref, revision.Commit, r.UniqueName()
+	return nil
+}
+
+func (w *Workspace) cacheOf(r repository) git.Cache {
+	return git.Cache{Client: w.git, Source: r.Source, Dir: w.store.CacheDir(r.UniqueName())}
+}
+
+// freeName returns a directory in a part of the root for a repository, which no other checkout has.
+func (w *Workspace) freeName(part string, remote git.Remote) string {
+	dir := filepath.Join(part, remote.Name())
+	if slices.ContainsFunc(w.checkouts(), func(other store.Checkout) bool { return other.Dir == dir }) {
+		return filepath.Join(part, remote.UniqueName())
+	}
+	return dir
+}
+
+// dirOf returns a checkout's absolute path. The work directory may stand outside the root.
+func (w *Workspace) dirOf(checkout store.Checkout) string {
+	if inside, ok := strings.CutPrefix(checkout.Dir, store.Work); ok {
+		return w.WorkDir + inside
+	}
+	return w.root.Path(checkout.Dir)
+}
+
+func (w *Workspace) checkouts() []store.Checkout {
+	w.recording.Lock()
+	defer w.recording.Unlock()
+	return w.root.Provenance.Checkouts
+}
+
+func (w *Workspace) checkoutOf(remote git.Remote) (store.Checkout, bool) {
+	for _, checkout := range w.checkouts() {
+		if checkout.Cache == remote.UniqueName() {
+			return checkout, true
+		}
+	}
+	return store.Checkout{}, false
+}
+
+func (w *Workspace) record(checkout store.Checkout) error {
+	w.recording.Lock()
+	defer w.recording.Unlock()
+	w.root.Provenance.Checkouts = append(w.root.Provenance.Checkouts, checkout)
+	return w.root.Save()
+}

@@ -1,0 +1,176 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/workspace/git"
+	"github.com/agentrun-dev/agentrun/runner/workspace/store"
+)
+
+// finishTimeout bounds the work on one checkout, in which the agent may have set up a filter that never ends.
+const finishTimeout = 10 * time.Minute
+
+var errFinishTimeout = fmt.Errorf("git did not finish within %s", finishTimeout)
+
+// artifactNames are directories that a build fills, and can fill again. They count only where git ignores them.
+var artifactNames = []string{"node_modules", ".next", ".turbo", ".venv", ".tox", ".gradle", "target"}
+
+// Finish collects the work in each checkout, pushes it where that is due, and emits as diffs what would otherwise be
+// lost. Every process of the agent's must have ended. An error means that some work did not get where it should.
+func (w *Workspace) Finish(ctx context.Context, sandbox git.Sandbox, succeeded bool) ([]protocol.RepositoryResult, error) {
+	w.stopService()
+	_ = w.takeBack() // Close tries again, and reports. A commit leaves these files out either way.
+
+	var results []protocol.RepositoryResult
+	var errs []error
+	for _, checkout := range w.checkouts() {
+		remote, err := git.ParseRemote(checkout.URL)
+		if err != nil {
+			return results, err
+		}
+		d := delivery{Workspace: w, sandbox: sandbox, checkout: checkout}
+		d.repository, _ = w.lookUp(remote)
+		d.due = d.push != nil && (succeeded || d.push.Always)
+		d.result = protocol.RepositoryResult{URL: checkout.URL, BaseCommit: checkout.Base}
+
+		ctx, cancel := context.WithTimeoutCause(ctx, finishTimeout, errFinishTimeout)
+		errs = append(errs, d.run(ctx))
+		cancel()
+		results = append(results, d.result)
+	}
+	return results, errors.Join(errs...)
+}
+
+// delivery is the way of one checkout's work out of the run.
+type delivery struct {
+	*Workspace
+	repository
+	sandbox  git.Sandbox
+	checkout store.Checkout
+	// due is set if the work is to be pushed.
+	due    bool
+	result protocol.RepositoryResult
+}
+
+// lasting reports whether the checkout is still there after the run.
+func (d *delivery) lasting() bool { return d.Durable() || d.outside && d.config.Spec.Pod == nil }
+
+func (d *delivery) run(ctx context.Context) error {
+	outbox, err := d.collect(ctx)
+	if err != nil {
+		d.result.Changed = true // It cannot be shown to be as it was.
+		if d.lasting() && !d.due {
+			return nil
+		}
+		return d.stranded(fmt.Errorf("cannot collect the work on %s: %w", d.URL, err))
+	}
+	if d.Durable() {
+		d.noteArtifacts(ctx)
+		_ = os.Remove(d.patchPath()) // It may be an earlier run's.
+	}
+	if outbox == nil {
+		return nil
+	}
+
+	d.result.Changed = true
+	if d.due {
+		err = d.send(ctx, outbox)
+	}
+	if d.lasting() {
+		if d.Durable() {
+			_, _ = writePatch(ctx, outbox, d.patchPath()) // It is a convenience: the checkout has the same.
+		}
+		return d.stranded(err)
+	}
+	if d.result.Pushed {
+		return nil
+	}
+	// A push that ran out of time, or was cut short, must not take the diff with it.
+	if diffErr := d.emitDiff(context.WithoutCancel(ctx), outbox); diffErr != nil {
+		return d.stranded(errors.Join(err, fmt.Errorf("cannot report the edits to %s: %w", d.URL, diffErr)))
+	}
+	if err != nil {
+		return fmt.Errorf("%w. The work is in the run's diff events", err)
+	}
+	return nil
+}
+
+// stranded adds to an error where the work is, and keeps it there if it can.
+func (d *delivery) stranded(err error) error {
+	if err == nil || !d.Durable() && d.config.Spec.Pod != nil {
+		return err
+	}
+	d.keep = d.keep || !d.outside
+	return fmt.Errorf("%w. The work is kept in %s", err, d.dirOf(d.checkout))
+}
+
+// collect returns the work, or nil if there is none.
+func (d *delivery) collect(ctx context.Context) (*git.Outbox, error) {
+	dir, scratch := d.dirOf(d.checkout), d.root.Path(store.Scratch)
+	// A link would make the sandbox grant whatever it leads to.
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the agent removed or replaced %s", dir)
+	}
+	snapshot := git.Snapshot{
+		Dir: dir, Base: d.checkout.Base, Commit: d.due, Authors: d.authors, LeaveOut: d.lentPaths(),
+		Message: "Apply the changes of the agent run " + d.task.Name,
+	}
+	if d.push != nil {
+		snapshot.Message = cmp.Or(strings.TrimSpace(d.push.CommitMessage), snapshot.Message)
+	}
+	bundle, err := d.git.Snapshot(ctx, d.sandbox, snapshot, scratch)
+	if bundle == "" {
+		return nil, err
+	}
+
+	cache := d.cacheOf(d.repository)
+	unlock, err := d.store.LockCache(ctx, d.checkout.Cache, d.task.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if err := cache.Ensure(ctx, d.checkout.Base); err != nil {
+		return nil, err
+	}
+	return cache.Receive(ctx, bundle, d.checkout.Base, scratch)
+}
+
+// lentPaths returns the directories of context files that the checkout has had.
+func (d *delivery) lentPaths() []string {
+	if d.checkout.Dir != store.Work {
+		return nil
+	}
+	return d.root.Provenance.Sidecars
+}
+
+func (d *delivery) send(ctx context.Context, outbox *git.Outbox) error {
+	d.result.Branch, d.result.Commit = cmp.Or(d.push.Branch, d.root.Provenance.Branch), outbox.Head
+	switch leaked, err := outbox.Touches(ctx, d.lentPaths()); {
+	case err != nil:
+		return err
+	case leaked:
+		return fmt.Errorf("nothing was pushed to %s, because the agent committed the run's context files", d.URL)
+	}
+	err := outbox.Push(ctx, d.result.Branch)
+	d.result.Pushed = err == nil
+	return err
+}
+
+func (d *delivery) noteArtifacts(ctx context.Context) {
+	// Without the list the collector only removes less.
+	ignored, _ := d.git.IgnoredDirectories(ctx, d.sandbox, d.dirOf(d.checkout), d.root.Path(store.Scratch))
+	for _, dir := range ignored {
+		if filepath.IsLocal(dir) && slices.Contains(artifactNames, filepath.Base(dir)) {
+			d.artifacts = append(d.artifacts, filepath.Join(d.checkout.Dir, dir))
+		}
+	}
+}
