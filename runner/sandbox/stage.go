@@ -27,7 +27,7 @@ func RunStage() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	os.Exit(0)
+	unix.Exit(0) // os.Exit(0) would linger for a second in a build with the race detector.
 }
 
 func runStage() error {

@@ -1,0 +1,47 @@
+package sandbox_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agentrun-dev/agentrun/test/toolbox"
+)
+
+// rerun runs some of these tests again, in a process with other attributes.
+func rerun(t *testing.T, binary string, attr *syscall.SysProcAttr, pattern string, env ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), binary, "-test.v", "-test.run", pattern, "-test.timeout=5m")
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = append(env, "PATH="+toolbox.PATH()), "/", attr
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS") {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+// asRootOf makes a process root in a new user namespace, and gives it the other namespaces named.
+func asRootOf(namespaces uintptr) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{
+		Cloneflags:  unix.CLONE_NEWUSER | namespaces,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
+}
+
+// Root runs the suite again as an ordinary user, and an ordinary user as a namespace's root.
+func TestAsTheOtherKindOfUser(t *testing.T) {
+	const pattern = "^TestConformance(Writes|Hidden|Rules|Other|No|The|Close|Unix)"
+	if os.Getuid() != 0 {
+		rerun(t, self, asRootOf(0), pattern)
+		return
+	}
+	dir := t.TempDir()
+	check(t, os.Chmod(filepath.Dir(dir), 0o755))
+	check(t, exec.Command("install", "-m", "755", self, dir).Run())
+	nobody := &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	rerun(t, filepath.Join(dir, filepath.Base(self)), nobody, pattern)
+}
