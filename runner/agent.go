@@ -1,0 +1,130 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/agentrun-dev/agentrun/runner/lines"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+// stderrTail is how much of the CLI's standard error explains a failure, in characters.
+const stderrTail = 500
+
+// runAgent starts the CLI, and returns the verdict once all its processes are gone and all its calls are settled.
+func (r *run) runAgent(l *launch) *protocol.End {
+	start := r.startEvent(l)
+	if r.options.Debug {
+		r.printDebug(l)
+	}
+	// The CLI may call out at once, and start has to be the first event.
+	r.events.emit(start)
+	r.events.emit(r.promptEvent())
+	if err := r.box.Exec(l.Argv, r.session.Environ(l.Env)); err != nil {
+		return &protocol.End{
+			Outcome: protocol.Failed(protocol.ReasonAgentFailed, fmt.Sprintf("cannot start %s: %v", r.executable, err)),
+			Sandbox: start.Confinement(),
+		}
+	}
+	go func() {
+		_, _ = r.pipes.stdin.Write(l.Stdin) // A CLI that does not read its prompt is judged by what it prints.
+		_ = r.pipes.stdin.Close()
+	}()
+
+	var (
+		watch          = newSupervisor(r.box, r.books, r.interrupts, r.spec.Limits)
+		stdout, stderr = &drainable{pipe: r.pipes.stdout}, &drainable{pipe: r.pipes.stderr}
+		lastWords      string
+		readers        sync.WaitGroup
+	)
+	readers.Go(func() { r.readOutput(stdout, l, watch) })
+	readers.Go(func() { lastWords = r.readErrors(stderr) })
+	ending, exitCode := watch.wait()
+
+	if err := r.box.Close(); err != nil {
+		r.events.warn(err)
+	}
+	stdout.drain()
+	stderr.drain()
+	readers.Wait()
+	l.egress.close()
+
+	ending.Conclusion = l.translator.Conclude(exitCode)
+	if ending.Conclusion.Failed {
+		ending.Conclusion.Detail = cmp.Or(ending.Conclusion.Detail, lastWords,
+			fmt.Sprintf("%s exited with code %d", r.runtime.Info().Executable, exitCode))
+	}
+	end := r.books.Close(ending)
+	end.Sandbox = start.Confinement()
+	r.checkAnswer(end, ending.Conclusion)
+	return end
+}
+
+func (r *run) readOutput(stdout *drainable, l *launch, watch *supervisor) {
+	raw := l.raw
+	_ = lines.Each(stdout, func(line []byte) {
+		if raw != nil {
+			if _, err := fmt.Fprintln(raw, r.masker.Mask(string(line))); err != nil {
+				r.events.warn(err)
+				raw = nil
+			}
+		}
+		r.books.Record(l.translator.Translate(line))
+		watch.setIdle(l.translator.Idle())
+	})
+}
+
+// readErrors passes the CLI's standard error on, and returns its end.
+func (r *run) readErrors(stderr *drainable) string {
+	var tail []rune
+	_ = lines.Each(stderr, func(line []byte) {
+		text := r.masker.Mask(string(line))
+		r.events.stderr(text)
+		tail = append(tail, []rune(text+"\n")...)
+		tail = tail[max(0, len(tail)-stderrTail):]
+	})
+	return strings.TrimSpace(string(tail))
+}
+
+func (r *run) startEvent(l *launch) *protocol.Start {
+	return &protocol.Start{
+		Runtime: r.spec.Runtime,
+		Sandbox: r.box.Backend(),
+		Network: protocol.NetworkState{
+			Mode: r.networkMode(), Allow: append([]string{}, r.spec.Network.AllowHosts...), Enforced: r.sandboxed(),
+		},
+		CredentialsHidden: r.sandboxed() && r.access.KeyHidden(),
+		DenyRead:          r.deniedReads(r.box.Backend()),
+		Model:             protocol.Nullable(r.spec.Model),
+		Cwd:               r.workDir,
+		Argv:              l.Argv,
+		Env:               r.session.Given(),
+		Notes:             r.notes,
+	}
+}
+
+func (r *run) promptEvent() *protocol.PromptSent {
+	event := &protocol.PromptSent{Images: []string{}}
+	if !r.spec.Prompt.Secret {
+		event.Text = protocol.Nullable(r.prompt)
+	}
+	for _, image := range r.spec.Images {
+		event.Images = append(event.Images, image.String())
+	}
+	return event
+}
+
+// checkAnswer holds a finished run to its schema. It validates the masked answer, which is the one reported.
+func (r *run) checkAnswer(end *protocol.End, conclusion runtime.Conclusion) {
+	if r.schema == nil || end.Status != protocol.StatusFinished {
+		return
+	}
+	output, err := r.schema.Validate(r.masker.Mask(cmp.Or(string(conclusion.Output), conclusion.Result)))
+	if err != nil {
+		end.Outcome = protocol.Failed(protocol.ReasonInvalidOutput, err.Error())
+	}
+	end.Output = output
+}

@@ -1,0 +1,101 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/agentrun-dev/agentrun/runner/env"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox"
+)
+
+// sandboxVariable sets the sandbox mode when the Spec does not.
+const sandboxVariable = "AGENTRUN_SANDBOX"
+
+func (p *plan) planSandbox() error {
+	p.sandboxMode = cmp.Or(p.spec.Sandbox.Mode, protocol.SandboxMode(p.session.Get(sandboxVariable)), protocol.SandboxOn)
+	switch p.sandboxMode {
+	case protocol.SandboxOn, protocol.SandboxRelax:
+	case protocol.SandboxOff:
+		if rule := p.ruleNeedingSandbox(); rule != "" {
+			return fmt.Errorf("%s cannot be enforced with the sandbox off: turn the sandbox on, or do without the rule", rule)
+		}
+	default:
+		return fmt.Errorf("the sandbox mode, from --sandbox or %s, must be on, relax or off", sandboxVariable)
+	}
+	return p.planHidden()
+}
+
+// ruleNeedingSandbox names something that the caller asked for and that only a sandbox gives, or returns "".
+func (p *plan) ruleNeedingSandbox() string {
+	switch mode := p.spec.Network.Mode; {
+	case mode != "" && mode != protocol.NetworkFull:
+		return fmt.Sprintf("the network mode %q", mode)
+	case len(p.spec.Sandbox.DenyRead) > 0:
+		return "a denied read"
+	default:
+		return ""
+	}
+}
+
+// confinement describes the sandbox, short of the run's own directories and the CLI's streams.
+func (p *plan) confinement() sandbox.Config {
+	config := sandbox.Config{
+		Backend:   p.spec.Sandbox.Backend,
+		Dir:       p.workDir,
+		Writable:  []string{p.workDir},
+		Hidden:    append([]string{p.scratchParent}, p.hidden...),
+		ReadOnly:  p.installation(),
+		Listeners: listenerCount,
+	}
+	if p.spec.Pod != nil {
+		config.Writable = append(config.Writable, p.spec.Pod.Writable...)
+	}
+	// Without bwrap the next back end is tried, and the sandbox names the cure if none starts.
+	config.Bubblewrap, _ = env.LookHelper("bwrap", p.environ, append([]string{p.scratchParent}, config.Writable...))
+	return config
+}
+
+// openBox starts the sandbox that the mode calls for. The note says why there is none, if one was wanted.
+func (p *plan) openBox(ctx context.Context, config sandbox.Config) (box *sandbox.Box, note string, err error) {
+	if p.sandboxMode != protocol.SandboxOff {
+		box, err = sandbox.Open(ctx, config)
+		if _, unavailable := errors.AsType[*sandbox.UnavailableError](err); !unavailable || p.sandboxMode == protocol.SandboxOn {
+			return box, "", err
+		}
+		if rule := p.ruleNeedingSandbox(); rule != "" {
+			return nil, "", fmt.Errorf("%s cannot be enforced: %w", rule, err)
+		}
+		note = err.Error()
+	}
+	config.Backend = protocol.BackendNone
+	box, err = sandbox.Open(ctx, config)
+	return box, note, err
+}
+
+func (r *run) openSandbox(ctx context.Context) error {
+	cliEnds, err := r.pipes.open()
+	r.onTeardown(r.pipes.close)
+	defer cliEnds.close()
+	if err != nil {
+		return err
+	}
+
+	config := r.confinement()
+	config.Writable = append(config.Writable, r.dirs.Temp, r.dirs.State)
+	config.Stdin, config.Stdout, config.Stderr = cliEnds.stdin, cliEnds.stdout, cliEnds.stderr
+	box, note, err := r.openBox(ctx, config)
+	if err != nil {
+		return err
+	}
+	r.box = box
+	r.onTeardown(func() { _ = box.Close() })
+	if note != "" {
+		r.notes = append(r.notes, note)
+	}
+	return nil
+}
+
+func (r *run) sandboxed() bool { return r.box.Backend() != protocol.BackendNone }

@@ -1,0 +1,105 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/scratch"
+	"github.com/agentrun-dev/agentrun/runner/transcript"
+)
+
+// Plan describes a run to a person, one "item: value" a line. It shows no variable's value but PATH's.
+type Plan struct {
+	Lines []string
+}
+
+// DryRun makes a run's checks, that of the sandbox included, and describes what it would start. It writes nothing.
+func DryRun(spec *protocol.Spec, options Options) (*Plan, error) {
+	var masker credential.Masker
+	described, err := dryRun(spec, options, &masker)
+	if err != nil {
+		return nil, errors.New(masker.Mask(err.Error()))
+	}
+	return described, nil
+}
+
+func dryRun(spec *protocol.Spec, options Options, masker *credential.Masker) (*Plan, error) {
+	p, err := newPlan(spec, options, masker)
+	if err != nil {
+		return nil, err
+	}
+	box, _, err := p.openBox(context.Background(), p.confinement())
+	if err != nil {
+		return nil, err
+	}
+	defer box.Close()
+
+	setup := p.setup(scratch.Under("<run>"), box.Backend())
+	setup.GatewayURL, setup.Placeholder = "http://<gateway>", "<placeholder>"
+	if id := spec.Sessions.Resume; id != "" {
+		setup.Resume = &transcript.Restored{ID: id, Path: "<transcript>"}
+	}
+	launch, err := p.runtime.Launch(setup)
+	if err != nil {
+		return nil, err
+	}
+	return p.describe(launch.Argv, box.Backend()), nil
+}
+
+func (r *run) printDebug(l *launch) {
+	described := r.describe(l.Argv, r.box.Backend())
+	described.add("tempdir", r.dirs.Root)
+	for _, line := range described.Lines {
+		r.events.stderr("[debug] " + line)
+	}
+}
+
+func (p *plan) describe(argv []string, backend protocol.Backend) *Plan {
+	described := &Plan{}
+	described.add("command", argv...)
+	described.add("cwd", p.workDir)
+	described.add("sandbox", string(backend))
+	described.add("network", append([]string{string(p.networkMode())}, p.spec.Network.AllowHosts...)...)
+	described.add("deny read", p.deniedReads(backend)...)
+	described.Lines = append(described.Lines, "credentials: "+p.access.Source)
+	described.add("removed", p.session.Removed()...)
+	described.add("set", p.session.Given()...)
+	described.add("agentrun variables", p.session.Settings()...)
+	described.add("PATH", p.session.Get("PATH"))
+	for i, line := range described.Lines {
+		described.Lines[i] = p.masker.Mask(line)
+	}
+	return described
+}
+
+func (p *Plan) add(item string, words ...string) {
+	line := item + ":"
+	for _, word := range words {
+		line += " " + shellQuote(word)
+	}
+	if len(words) == 0 {
+		line += " (none)"
+	}
+	p.Lines = append(p.Lines, line)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellQuote quotes a word for bash, on one line and with no control characters.
+func shellQuote(word string) string {
+	switch {
+	case plainWord.MatchString(word):
+		return word
+	case strings.ContainsFunc(word, unicode.IsControl):
+		quoted := strconv.Quote(word)
+		return "$'" + strings.ReplaceAll(quoted[1:len(quoted)-1], "'", `\'`) + "'"
+	default:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+}

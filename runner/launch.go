@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/gateway"
+	"github.com/agentrun-dev/agentrun/runner/ledger"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+	"github.com/agentrun-dev/agentrun/runner/scratch"
+)
+
+// launch is a CLI that is ready to start.
+type launch struct {
+	runtime.Launch
+	translator runtime.Translator
+	egress     *egress
+	// raw is nil unless the CLI's own output is to be kept.
+	raw *os.File
+}
+
+// setup is what an adapter is told, short of the gateway and a conversation to resume.
+func (p *plan) setup(dirs scratch.Dirs, backend protocol.Backend) runtime.Setup {
+	return runtime.Setup{
+		Spec: p.spec, Access: p.access, Env: p.session, Executable: p.executable,
+		Prompt: p.prompt, Images: p.images, Schema: p.schemaText,
+		WorkDir: p.workDir, TempDir: dirs.Temp, StateDir: dirs.State,
+		Sandboxed:      backend != protocol.BackendNone,
+		KeepTranscript: p.spec.Sessions.Dir != "",
+	}
+}
+
+func (r *run) leaseLogin() error {
+	if r.access.Login == nil {
+		return nil
+	}
+	lease, err := credential.Open(r.access.Login, r.dirs.State, r.masker.Add)
+	if err != nil {
+		return err
+	}
+	// The stored login may not have existed until now.
+	r.hide(r.access.Login.Path)
+	r.onTeardown(func() {
+		if err := lease.Close(); err != nil {
+			r.keepDirs = true
+			r.events.warn(err)
+		}
+	})
+	return nil
+}
+
+func (r *run) newLaunch() (_ *launch, err error) {
+	r.books = ledger.New(ledger.Config{
+		Limits: r.spec.Limits, Prices: r.prices, Mask: r.masker.Mask, Emit: r.events.emit,
+		EveryCallIsATurn: r.runtime.Info().EveryCallIsATurn,
+		RefreshesLogin:   r.access.Upstream != nil && r.access.Upstream.Auth == gateway.AuthCaller,
+	})
+	l := &launch{}
+	if l.egress, err = r.openEgress(); err != nil {
+		return nil, err
+	}
+
+	setup := r.setup(r.dirs, r.box.Backend())
+	if l.egress.gateway != nil {
+		setup.GatewayURL, setup.Placeholder = l.egress.gatewayURL, l.egress.gateway.Placeholder()
+	}
+	if setup.Resume, err = r.restoreSession(); err != nil {
+		return nil, err
+	}
+	if l.Launch, err = r.runtime.Launch(setup); err != nil {
+		return nil, err
+	}
+	l.translator = r.runtime.NewTranslator(setup)
+	if err := writeFiles(l.Files, r.dirs.Temp, r.dirs.State); err != nil {
+		return nil, fmt.Errorf("cannot write the CLI's files: %w", err)
+	}
+
+	variables := map[string]string{"TMPDIR": r.dirs.Temp, "TMP": r.dirs.Temp, "TEMP": r.dirs.Temp, "PWD": r.workDir}
+	for _, more := range []map[string]string{l.egress.env, r.access.Exposed, l.Env} {
+		maps.Copy(variables, more)
+	}
+	l.Env = variables
+
+	// What lasts beyond the run comes last, so that a rejected run leaves nothing behind.
+	if l.raw, err = r.openRaw(); err != nil {
+		return nil, err
+	}
+	return l, r.createSessionDir()
+}
+
+// writeFiles writes an adapter's files, each under one of dirs. An earlier run's agent may have written there,
+// so it replaces what it finds, and follows no link out.
+func writeFiles(files map[string][]byte, dirs ...string) error {
+	for path, content := range files {
+		if err := writeFile(path, content, dirs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeFile(path string, content []byte, dirs []string) error {
+	for _, dir := range dirs {
+		name, inside := strings.CutPrefix(path, dir+"/")
+		if !inside {
+			continue
+		}
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil || name == "" || strings.HasSuffix(name, "/") {
+			return err
+		}
+		if err := root.RemoveAll(name); err != nil {
+			return err
+		}
+		return root.WriteFile(name, content, 0o600)
+	}
+	return fmt.Errorf("%s is outside the run's directories", path)
+}
+
+func (r *run) openRaw() (*os.File, error) {
+	path := r.options.Raw
+	if path == "" && r.options.Debug {
+		path = filepath.Join(r.dirs.Root, "raw.jsonl")
+	}
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the file for raw output: %w", err)
+	}
+	r.onTeardown(func() { _ = file.Close() })
+	return file, nil
+}
