@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentrun-dev/agentrun/runner"
+	"github.com/agentrun-dev/agentrun/runner/output"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+const exitCodesHelp = `Arguments after -- go to the agent's CLI, after agentrun's own.
+
+Exit codes:
+  0         finished
+  1         failed: the agent did not do its task
+  2         rejected: the agent never started, and a retry will not help
+  3         timeout
+  4         limit: turns, tokens or cost
+  130, 143  interrupted by SIGINT or SIGTERM
+
+Manual: https://github.com/agentrun-dev/agentrun/blob/main/docs/command-line.md`
+
+func (a *app) agentCommand(info runtime.Info) *cobra.Command {
+	opts := newOptions()
+	cmd := &cobra.Command{
+		Use:               info.Name + " [options] [-- args]",
+		Short:             info.Summary,
+		GroupID:           agentCommands,
+		Annotations:       map[string]string{epilogueKey: exitCodesHelp},
+		Args:              onlyAfterDash,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(_ *cobra.Command, args []string) error {
+			spec := opts.toSpec(info.Name)
+			spec.Args = args
+			return a.runAgent(spec, opts)
+		},
+	}
+	addFlags(cmd, opts.groups()...)
+	return cmd
+}
+
+// onlyAfterDash does not repeat a stray argument, which may be the value in "--env NAME VALUE".
+func onlyAfterDash(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return errors.New("an argument belongs to no option: give the task with --prompt, quote text that has spaces, and put arguments for the agent's CLI after --")
+	}
+	return nil
+}
+
+func (a *app) runAgent(spec *protocol.Spec, opts *options) error {
+	a.interrupts = catchSignals()
+	c := a.newConsole(cmp.Or(opts.format, output.DefaultFormat(a.Stdout)))
+	// Like any program in a pipeline, a run stops when nobody reads it.
+	c.onLoss = a.interrupts.request
+
+	err := a.completePrompt(&spec.Prompt)
+	if interrupted, ok := errors.AsType[*interruptedError](err); ok {
+		a.exitCode = c.end(protocol.Outcome{
+			Status: protocol.StatusInterrupted, Reason: protocol.ReasonInterrupted,
+			ExitCode: exitCodeFor(interrupted.signal), Detail: protocol.Nullable(err.Error()),
+		})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	settings := a.runnerOptions(c)
+	settings.Raw, settings.Debug = opts.raw, opts.debug
+	if !opts.dryRun {
+		a.exitCode = c.finish(runner.Run(spec, settings))
+		return nil
+	}
+	plan, err := runner.DryRun(spec, settings)
+	if err != nil {
+		return err
+	}
+	for _, line := range plan.Lines {
+		fmt.Fprintln(a.Stdout, output.Harmless(line))
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package cli is the agentrun command: it turns flags into a [protocol.Spec], hands that to the runner and
+// prints the events.
+//
+// There is a subcommand for each registered runtime, and all take the same options. Whatever is wrong with
+// the command line of a run, the caller gets what any refused run gives: one end event and exit code 2.
+// This package checks only what a Spec cannot express, such as two sources for the prompt. The runner checks
+// the rest, for a pod and a laptop alike.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentrun-dev/agentrun/runner/output"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
+)
+
+// Process is what the command takes from its process.
+type Process struct {
+	// Args leaves out the program's name.
+	Args           []string
+	Environ        []string
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
+	// Version is the release, or "" to go by the build's own information.
+	Version string
+}
+
+// app is one invocation. A command returns an error for bad usage, and otherwise sets exitCode.
+type app struct {
+	Process
+	interrupts interrupts
+	exitCode   int
+}
+
+// The groups of commands in the help.
+const (
+	agentCommands = "Run an agent"
+	otherCommands = "Other commands"
+)
+
+// Main runs the command and returns its exit code.
+func Main(process Process) int {
+	a := &app{Process: process}
+	root := a.rootCommand()
+	if len(a.Args) == 0 {
+		writeHelp(a.Stderr, root, false)
+		return protocol.ExitRejected
+	}
+	cmd, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return a.exitCode
+	case cmd == root || cmd.GroupID == agentCommands:
+		return a.reject(a.newConsole(a.scanFormat()), err)
+	case cmd.Name() == specCommandName:
+		return a.reject(a.newPodConsole(), err)
+	default:
+		complain(a.Stderr, err.Error())
+		return protocol.ExitRejected
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "agentrun COMMAND [options]",
+		Short: "Run a coding agent unattended, in a sandbox and within limits",
+		Example: `  agentrun claude-code --prompt "Fix the failing test."
+  agentrun codex --format jsonl --timeout 600 < task.md
+  agentrun doctor`,
+		Version:       version(a.Version),
+		Args:          cobra.ArbitraryArgs,
+		RunE:          refuseCommand,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// The mistake in "agentrun claud --prompt x" is the command, not the option.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+	}
+	root.SetArgs(a.Args)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { writeHelp(a.Stdout, cmd, a.hasOption("-h")) })
+	root.Flags().Bool("version", false, "Print the version")
+
+	root.AddGroup(&cobra.Group{ID: agentCommands}, &cobra.Group{ID: otherCommands})
+	root.SetHelpCommandGroupID(otherCommands)
+	root.SetCompletionCommandGroupID(otherCommands)
+	for _, rt := range registry.All() {
+		root.AddCommand(a.agentCommand(rt.Info()))
+	}
+	for _, cmd := range []*cobra.Command{a.doctorCommand(), a.probeCommand(), a.specCommand()} {
+		cmd.GroupID = otherCommands
+		root.AddCommand(cmd)
+	}
+	return root
+}
+
+func refuseCommand(root *cobra.Command, args []string) error {
+	cure := fmt.Sprintf("use %s or doctor; see agentrun --help", strings.Join(runtimeNames(), ", "))
+	if len(args) == 0 {
+		return errors.New("no command given: " + cure)
+	}
+	root.SuggestionsMinimumDistance = typoDistance
+	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
+		cure = "did you mean " + strings.Join(similar, " or ") + "?"
+	}
+	return fmt.Errorf("unknown command %q: %s", args[0], cure)
+}
+
+func runtimeNames() []string {
+	var names []string
+	for _, rt := range registry.All() {
+		names = append(names, rt.Info().Name)
+	}
+	return names
+}
+
+// complain writes one line of the runner's own to standard error.
+func complain(stderr io.Writer, message string) {
+	fmt.Fprintln(stderr, "agentrun:", output.Harmless(message))
+}

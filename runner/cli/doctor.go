@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentrun-dev/agentrun/runner/doctor"
+	"github.com/agentrun-dev/agentrun/runner/output"
+	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
+)
+
+const probeCommandName = "doctor-probe"
+
+// doctorOptions are the options of a run that bear on the checks.
+var doctorOptions = []string{
+	"model", "endpoint", "api-key-file", "sandbox", "sandbox-backend", "network", "allow-host", "path", "env", "env-file", "debug",
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	opts, asJSON := newOptions(), false
+	cmd := &cobra.Command{
+		Use:   "doctor [RUNTIME...] [options]",
+		Short: "Check that runs would work here",
+		Long: "Check each runtime's executable, login, sandbox and network, under the options\n" +
+			"that a run would be given. No model is called and no outside host is contacted.",
+		Annotations: map[string]string{epilogueKey: "The exit code is 0 if no check failed, 1 if one did, and 2 for a usage error."},
+		ValidArgs:   runtimeNames(),
+		RunE:        func(_ *cobra.Command, names []string) error { return a.runDoctor(names, opts, asJSON) },
+	}
+	for _, group := range opts.groups() {
+		kept := newGroup(group.Name())
+		for _, name := range doctorOptions {
+			if flag := group.Lookup(name); flag != nil {
+				kept.AddFlag(flag)
+			}
+		}
+		addFlags(cmd, kept)
+	}
+	flags := newGroup("Output")
+	flags.BoolVar(&asJSON, "json", false, "Print an array of {runtime, check, status, detail}")
+	addFlags(cmd, flags)
+	return cmd
+}
+
+func (a *app) runDoctor(names []string, opts *options, asJSON bool) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	config := doctor.Config{Spec: *opts.toSpec(""), Environ: a.Environ, Probe: []string{self, probeCommandName}, Signals: catchSignals()}
+	if opts.debug {
+		config.Debug = a.newConsole(output.JSONL)
+	}
+	for _, name := range names {
+		if _, err := registry.Lookup(name); err != nil {
+			return err
+		}
+	}
+	for _, rt := range registry.All() {
+		if len(names) == 0 || slices.Contains(names, rt.Info().Name) {
+			config.Runtimes = append(config.Runtimes, rt)
+		}
+	}
+
+	report, err := doctor.Check(config)
+	if err != nil {
+		return err
+	}
+	a.exitCode = report.ExitCode
+	if !asJSON {
+		return writeTable(a.Stdout, report.Results)
+	}
+	encoder := json.NewEncoder(a.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report.Results)
+}
+
+func writeTable(w io.Writer, results []doctor.Result) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, r := range results {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", r.Runtime, r.Check, r.Status, output.Harmless(r.Detail))
+	}
+	return table.Flush()
+}
+
+// probeCommand is what the doctor starts inside the sandbox.
+func (a *app) probeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    probeCommandName,
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return doctor.Probe(args[0], a.Stdout) },
+	}
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentrun-dev/agentrun/runner/output"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// A run always ends. These are also an AgentRun's defaults.
+const (
+	defaultTimeout     = time.Hour
+	defaultIdleTimeout = 30 * time.Minute
+)
+
+// backendAuto is the command line's word for a Spec with no back end.
+const backendAuto protocol.Backend = "auto"
+
+// options is what the flags of a run fill in.
+type options struct {
+	spec   protocol.Spec
+	format output.Format
+	raw    string
+	debug  bool
+	dryRun bool
+}
+
+func newOptions() *options {
+	return &options{spec: protocol.Spec{Limits: protocol.Limits{Timeout: defaultTimeout, IdleTimeout: defaultIdleTimeout}}}
+}
+
+// groups returns the flags in the order of the help, each set named by its heading.
+// The first line of a flag's usage is all that -h shows.
+func (o *options) groups() []*pflag.FlagSet {
+	return []*pflag.FlagSet{
+		o.promptFlags(), o.modelFlags(), o.sandboxFlags(), o.environmentFlags(), o.sessionFlags(), o.outputFlags(),
+	}
+}
+
+func newGroup(heading string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+	flags.SortFlags = false
+	return flags
+}
+
+func (o *options) promptFlags() *pflag.FlagSet {
+	flags := newGroup("Prompt")
+	flags.StringVar(&o.spec.Prompt.Text, "prompt", "", "The task, as `TEXT`\nWithout this or --prompt-file, standard input")
+	flags.StringVar(&o.spec.Prompt.File.Path, "prompt-file", "", "Read the task from `FILE`")
+	flags.Var(repeated(&o.spec.Images, toFile), "image", "Attach a PNG, JPEG, GIF or WebP `FILE` (repeatable)")
+	flags.StringVar(&o.spec.OutputSchema.Path, "output-schema", "", "Hold the answer to the JSON Schema in `FILE`")
+	return flags
+}
+
+func (o *options) modelFlags() *pflag.FlagSet {
+	flags, limits := newGroup("Model and limits"), &o.spec.Limits
+	flags.StringVar(&o.spec.Model, "model", "", "The model's `ID`, as the agent's CLI names it")
+	flags.StringVar(&o.spec.Effort, "effort", "", "The `LEVEL` of reasoning effort")
+	flags.StringVar(&o.spec.Credentials.Endpoint, "endpoint", "", "Send model calls to `URL`, not to the provider")
+	flags.StringVar(&o.spec.Credentials.APIKey.Path, "api-key-file", "", "Read the model key from `FILE`\nThe agent never holds it")
+	flags.BoolVar(&o.spec.NoSubagents, "no-subagents", false, "Keep the agent from starting subagents")
+	flags.Var(parsed(&limits.Timeout, parseSeconds), "timeout", "Stop after `SECONDS` (default 3600)")
+	flags.Var(parsed(&limits.IdleTimeout, parseSeconds), "idle-timeout", "Stop after `SECONDS` of silence (default 1800)")
+	flags.Var(parsed(&limits.MaxTurns, parseCount), "max-turns", "Stop after `N` model calls by the main agent")
+	flags.Var(parsed(&limits.MaxTokens, parseCount), "max-tokens", "Stop after `N` tokens\nCached tokens and subagents count")
+	flags.Var(parsed(&limits.MaxCost, parseCost), "max-cost", "Stop after spending `USD` dollars")
+	flags.StringVar(&o.spec.Prices.Path, "prices", "", "Add the model prices in `FILE`")
+	return flags
+}
+
+func (o *options) sandboxFlags() *pflag.FlagSet {
+	flags, sandbox, network := newGroup("Sandbox, network and reads"), &o.spec.Sandbox, &o.spec.Network
+	flags.Var(oneOf(&sandbox.Mode, protocol.SandboxOn, protocol.SandboxRelax, protocol.SandboxOff), "sandbox",
+		"Sandbox `MODE`: on, relax or off\n"+
+			"on     refuse to run without a sandbox\n"+
+			"relax  use one if one can start\n"+
+			"off    use none\n"+
+			"Default: $AGENTRUN_SANDBOX, or else on")
+	flags.Var(oneOf(&sandbox.Backend, backendAuto, protocol.BackendBubblewrap, protocol.BackendLandlock), "sandbox-backend",
+		"Back end's `NAME`: auto, bubblewrap or landlock\n"+
+			"auto, the default, takes the first that starts")
+	flags.Var(oneOf(&network.Mode, protocol.NetworkNone, protocol.NetworkCustom, protocol.NetworkFull), "network",
+		"Network `MODE`: none, custom or full\n"+
+			"none    the model only (default)\n"+
+			"custom  also each --allow-host\n"+
+			"full    any public host")
+	flags.StringArrayVar(&network.AllowHosts, "allow-host", nil,
+		"Let the agent reach `HOST[:PORT]` (repeatable)\n"+
+			"*.example.com matches subdomains only\n"+
+			"No port means 80 and 443")
+	flags.StringArrayVar(&sandbox.DenyRead, "deny-read", nil,
+		"Hide `PATH` from the agent (repeatable)\n"+
+			"A home's usual credentials are always hidden")
+	return flags
+}
+
+func (o *options) environmentFlags() *pflag.FlagSet {
+	flags, environment := newGroup("Session environment"), &o.spec.Environment
+	flags.StringVar(&environment.Dir, "cwd", "", "Work in `DIR` (default: the current directory)")
+	flags.StringArrayVar(&environment.Path, "path", nil, "Put `DIR` in front of PATH (repeatable)")
+	flags.Var(repeated(&environment.Vars, toVar), "env",
+		"Set a variable, as `NAME[=VALUE]` (repeatable)\n"+
+			"NAME alone passes on your own value. An\n"+
+			"inherited secret reaches the agent only so")
+	flags.StringArrayVar(&environment.Files, "env-file", nil, "Load NAME=VALUE lines from `FILE` (repeatable)")
+	return flags
+}
+
+func (o *options) sessionFlags() *pflag.FlagSet {
+	flags := newGroup("Saved sessions")
+	flags.StringVar(&o.spec.Sessions.Dir, "session-dir", "", "Save the conversation under `DIR`")
+	flags.StringVar(&o.spec.Sessions.Resume, "resume", "", "Continue the conversation `ID` in --session-dir")
+	return flags
+}
+
+func (o *options) outputFlags() *pflag.FlagSet {
+	flags := newGroup("Output")
+	flags.Var(oneOf(&o.format, output.Rich, output.Text, output.JSONL), "format",
+		"Output `FORMAT`: rich, text or jsonl\n"+
+			"rich   a live view (default on a terminal)\n"+
+			"text   one line an event\n"+
+			"jsonl  one JSON object an event (default)")
+	flags.StringVar(&o.raw, "raw", "", "Copy the CLI's own output to `FILE`")
+	flags.BoolVar(&o.debug, "debug", false, "Describe the set-up, and keep the run's files")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "Check and describe the run, and start nothing")
+	return flags
+}
+
+// toSpec returns the Spec that the flags describe for a runtime.
+func (o *options) toSpec(runtime string) *protocol.Spec {
+	spec := o.spec
+	spec.Runtime = runtime
+	if spec.Sandbox.Backend == backendAuto {
+		spec.Sandbox.Backend = ""
+	}
+	return &spec
+}

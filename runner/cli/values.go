@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// value is a flag that hands each occurrence to a function.
+type value struct {
+	set  func(text string) error
+	last string
+	// choices, if there are any, are offered by shell completion.
+	choices []string
+}
+
+func (v *value) Set(text string) error {
+	v.last = text
+	return v.set(text)
+}
+
+func (v *value) String() string { return v.last }
+func (*value) Type() string     { return "string" }
+
+// parsed returns a flag that stores what parse makes of its text.
+func parsed[T any](target *T, parse func(string) (T, error)) *value {
+	return &value{set: func(text string) (err error) {
+		*target, err = parse(text)
+		return err
+	}}
+}
+
+// repeated returns a flag that may be given many times.
+func repeated[T any](target *[]T, convert func(string) T) *value {
+	return &value{set: func(text string) error {
+		if text == "" {
+			return errors.New("give it a value, or leave it out")
+		}
+		*target = append(*target, convert(text))
+		return nil
+	}}
+}
+
+// oneOf returns a flag that takes one of a few words.
+func oneOf[T ~string](target *T, words ...T) *value {
+	var choices []string
+	for _, word := range words {
+		choices = append(choices, string(word))
+	}
+	flag := parsed(target, func(text string) (T, error) {
+		if !slices.Contains(choices, text) {
+			last := len(choices) - 1
+			return "", fmt.Errorf("expected %s or %s", strings.Join(choices[:last], ", "), choices[last])
+		}
+		return T(text), nil
+	})
+	flag.choices = choices
+	return flag
+}
+
+func parseCount(text string) (int64, error) {
+	count, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || count <= 0 {
+		return 0, errors.New("expected a positive integer")
+	}
+	return count, nil
+}
+
+func parseSeconds(text string) (time.Duration, error) {
+	const most = int64(math.MaxInt64 / time.Second)
+	seconds, err := parseCount(text)
+	if err != nil {
+		return 0, fmt.Errorf("%w, in seconds", err)
+	}
+	if seconds > most {
+		return 0, fmt.Errorf("expected at most %d seconds", most)
+	}
+	return time.Duration(seconds) * time.Second, nil
+}
+
+func parseCost(text string) (protocol.USD, error) {
+	cost, err := protocol.ParseUSD(text)
+	if err != nil || cost <= 0 {
+		return 0, errors.New("expected a positive amount of dollars, such as 5 or 0.25")
+	}
+	return cost, nil
+}
+
+func toFile(path string) protocol.File { return protocol.File{Path: path} }
+
+// toVar reads NAME=VALUE, or a NAME whose value is the caller's.
+func toVar(text string) protocol.Var {
+	if name, value, found := strings.Cut(text, "="); found {
+		return protocol.Var{Name: name, Value: value}
+	}
+	return protocol.Var{Name: text, From: text}
+}

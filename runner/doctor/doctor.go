@@ -1,0 +1,155 @@
+// Package doctor checks whether runs would work here, and says how to cure what would not.
+//
+// Each runtime gets four checks: executable, login, sandbox and network. The programs that they start go through
+// [runner.Run] in place of an agent, so they meet the very environment, sandbox and proxy that a run would.
+// The probes aim only at files and listeners of the doctor's own: no model is called and no outside host is
+// contacted, so a login that the provider has revoked still passes.
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/env"
+	"github.com/agentrun-dev/agentrun/runner/input"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/proxy"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+// Status is the result of one check.
+type Status string
+
+// The statuses.
+const (
+	OK   Status = "ok"
+	Fail Status = "fail"
+	Skip Status = "skip"
+)
+
+// Result is one check of one runtime. The Detail of a failure names its cure.
+type Result struct {
+	Runtime string `json:"runtime"`
+	Check   string `json:"check"`
+	Status  Status `json:"status"`
+	Detail  string `json:"detail"`
+}
+
+// Config says what to check.
+type Config struct {
+	Runtimes []runtime.Runtime
+	// Spec holds the options of the run to check for: its model, credentials, sandbox, network and environment.
+	Spec    protocol.Spec
+	Environ []string
+	// Probe is the command, with an absolute path, that calls [Probe] with one more argument.
+	Probe []string
+	// Signals end the checks early.
+	Signals <-chan os.Signal
+	// Debug, if set, is told how each program is started and what it writes to standard error.
+	Debug io.Writer
+}
+
+// Report is the checks that were completed.
+type Report struct {
+	Results []Result
+	// ExitCode is 0 if none failed, 1 if one did, and 128 plus its number if a signal cut them short.
+	ExitCode int
+}
+
+// verdict is a Result that is yet to be labelled.
+type verdict struct {
+	status Status
+	detail string
+}
+
+func failed(format string, args ...any) verdict { return verdict{Fail, fmt.Sprintf(format, args...)} }
+
+type doctor struct {
+	Config
+	masker  credential.Masker
+	secrets runtime.Secrets
+	// sandboxOff is set when the options or AGENTRUN_SANDBOX turn the sandbox off.
+	sandboxOff bool
+	// interrupted is the exit code for a signal that arrived, or 0.
+	interrupted int
+}
+
+// Check runs the checks. An error means that the options themselves are wrong.
+func Check(config Config) (Report, error) {
+	d := &doctor{Config: config}
+	if err := d.readOptions(); err != nil {
+		return Report{}, err
+	}
+	// All CLIs are wrapped in the same way, so these hold for every runtime.
+	sandbox := d.checkSandbox()
+	network := verdict{Skip, "there is no sandbox to hold the agent to a network mode"}
+	if sandbox.status != Fail {
+		network = d.checkNetwork()
+	}
+
+	report := Report{Results: []Result{}}
+	for _, rt := range d.Runtimes {
+		session, err := d.assemble(rt.Info().RemovedVariables)
+		if err != nil {
+			return Report{}, err
+		}
+		add := func(check string, v verdict) {
+			if d.interrupted == 0 {
+				report.Results = append(report.Results, Result{rt.Info().Name, check, v.status, d.masker.Mask(v.detail)})
+			}
+		}
+		if path, err := session.LookPath(rt.Info().Executable); err != nil {
+			add("executable", notInstalled(rt.Info()))
+			add("login", verdict{Skip, "executable not found"})
+		} else {
+			add("executable", d.checkVersion(rt.Info(), path))
+			add("login", d.checkLogin(rt, session))
+		}
+		add("sandbox", sandbox)
+		add("network", network)
+	}
+	if slices.ContainsFunc(report.Results, func(r Result) bool { return r.Status == Fail }) {
+		report.ExitCode = protocol.ExitFailed
+	}
+	report.ExitCode = cmp.Or(d.interrupted, report.ExitCode)
+	return report, nil
+}
+
+// readOptions reads each file once, because it may be a pipe.
+func (d *doctor) readOptions() (err error) {
+	if d.secrets.APIKey, err = input.Key("the API key", d.Spec.Credentials.APIKey); err != nil {
+		return err
+	}
+	d.masker.Add(d.secrets.APIKey)
+
+	environment := &d.Spec.Environment
+	var vars []protocol.Var
+	for _, file := range environment.Files {
+		loaded, err := env.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		vars = append(vars, loaded...)
+	}
+	environment.Files, environment.Vars = nil, append(vars, environment.Vars...)
+
+	session, err := d.assemble(nil)
+	if err != nil {
+		return err
+	}
+	d.sandboxOff = cmp.Or(d.Spec.Sandbox.Mode, protocol.SandboxMode(session.Get("AGENTRUN_SANDBOX"))) == protocol.SandboxOff
+	_, err = proxy.NewPolicy(d.networkMode(), d.Spec.Network.AllowHosts)
+	return err
+}
+
+func (d *doctor) assemble(removed []string) (*env.Session, error) {
+	return env.Assemble(env.Config{Inherited: d.Environ, Spec: d.Spec.Environment, Removed: removed, OnSecret: d.masker.Add})
+}
+
+func (d *doctor) networkMode() protocol.NetworkMode {
+	return cmp.Or(d.Spec.Network.Mode, protocol.NetworkNone)
+}

@@ -1,0 +1,47 @@
+package doctor
+
+import (
+	"fmt"
+	"regexp"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+const versionPattern = `\d+\.\d+\.\d+(-[0-9A-Za-z]+(\.[0-9A-Za-z]+)*)?`
+
+func notInstalled(info runtime.Info) verdict {
+	return failed("%s is not in the session's PATH: install it with `%s`, or give its directory with --path", info.Executable, info.Install)
+}
+
+// checkVersion starts the CLI in a sandbox if there is one to be had. Whether there is, is another check's matter.
+func (d *doctor) checkVersion(info runtime.Info, path string) verdict {
+	sandbox := protocol.Sandbox{Mode: protocol.SandboxRelax, Backend: d.Spec.Sandbox.Backend}
+	if d.sandboxOff {
+		sandbox = protocol.Sandbox{Mode: protocol.SandboxOff}
+	}
+	cli := &program{argv: []string{path, "--version"}, removed: info.RemovedVariables}
+	d.run(cli, protocol.Spec{Sandbox: sandbox})
+	switch {
+	case cli.start == nil:
+		return failed("cannot start %s: %s", path, cli.failure())
+	case !cli.succeeded():
+		return failed("%s --version failed (%s): reinstall it with `%s`", path, cli.failure(), info.Install)
+	default:
+		return judgeVersion(info, path, string(cli.output))
+	}
+}
+
+func judgeVersion(info runtime.Info, path, printed string) verdict {
+	version := regexp.MustCompile(versionPattern).FindString(printed)
+	switch {
+	case version == "":
+		return failed("%s --version printed no version, so it may be another program: install the CLI with `%s`", path, info.Install)
+	case semver.Compare("v"+version, "v"+info.MinVersion) < 0:
+		return failed("%s is version %s, and %s or later is needed: upgrade it with `%s`", path, version, info.MinVersion, info.Install)
+	default:
+		return verdict{OK, fmt.Sprintf("%s, version %s", path, version)}
+	}
+}

@@ -1,0 +1,92 @@
+package doctor
+
+import (
+	"io"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/runtime"
+)
+
+const (
+	programTimeout = 30 * time.Second
+	maxOutputBytes = 4 << 10
+)
+
+// program is a command that the runner takes for an agent's CLI. It calls no model.
+type program struct {
+	argv []string
+	// removed are the patterns of inherited variables to drop.
+	removed []string
+	// hosts are what it may reach in any network mode.
+	hosts []string
+
+	// The rest is filled in by its run.
+	output []byte
+	// exitCode is nil if it never started.
+	exitCode *int
+	start    *protocol.Start
+	end      *protocol.End
+}
+
+// run gives the program the caller's environment, and the rest of spec.
+func (d *doctor) run(p *program, spec protocol.Spec) {
+	if d.interrupted != 0 {
+		p.end = &protocol.End{}
+		return
+	}
+	spec.Runtime, spec.Prompt.Text, spec.Limits.Timeout = "doctor", "-", programTimeout
+	spec.Environment.Path, spec.Environment.Vars = d.Spec.Environment.Path, d.Spec.Environment.Vars
+	options := runner.Options{Runtime: p, Environ: d.Environ, Signals: d.Signals, Stderr: io.Discard, Emit: func(event protocol.Event) {
+		if start, ok := event.(*protocol.Start); ok {
+			p.start = start
+		}
+	}}
+	if d.Debug != nil {
+		options.Debug, options.Stderr = true, d.Debug
+	}
+	if p.end = runner.Run(&spec, options); p.end.Status == protocol.StatusInterrupted {
+		d.interrupted = p.end.ExitCode
+	}
+}
+
+func (p *program) succeeded() bool {
+	return p.exitCode != nil && *p.exitCode == 0 && p.end.Status != protocol.StatusTimeout
+}
+
+// failure says why the program did not succeed.
+func (p *program) failure() string {
+	if p.end.Status == protocol.StatusTimeout {
+		return "no answer in " + programTimeout.String()
+	}
+	return string(p.end.Detail)
+}
+
+func (p *program) Info() runtime.Info {
+	return runtime.Info{Executable: p.argv[0], RemovedVariables: p.removed}
+}
+
+func (p *program) Connect(*protocol.Spec, runtime.Secrets, runtime.Environment) (runtime.Access, error) {
+	return runtime.Access{Hosts: p.hosts, Source: "(none)"}, nil
+}
+
+func (p *program) Launch(runtime.Setup) (runtime.Launch, error) {
+	return runtime.Launch{Argv: p.argv}, nil
+}
+
+func (p *program) NewTranslator(runtime.Setup) runtime.Translator { return p }
+
+func (p *program) Translate(line []byte) []runtime.Record {
+	if len(p.output)+len(line) < maxOutputBytes {
+		p.output = append(append(p.output, line...), '\n')
+	}
+	return nil
+}
+
+func (*program) Idle() bool { return false }
+
+func (p *program) Conclude(exitCode int) runtime.Conclusion {
+	p.exitCode = &exitCode
+	return runtime.Conclusion{Failed: exitCode != 0}
+}
