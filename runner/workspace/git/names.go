@@ -11,7 +11,7 @@ var (
 	badRef     = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-+/]|(^|/)\.|\.lock(/|$)|[/.]$|^@?$`)
 	commitID   = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
 	shortID    = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
-	personForm = regexp.MustCompile(`^\s*([^<>\s][^<>\p{Cc}]*?)\s*<([^<>\s\p{Cc}]+)>\s*$`)
+	personForm = regexp.MustCompile(`^\s*([^<>\s\p{Cc}][^<>\p{Cc}]*?)\s*<([^<>\s\p{Cc}]+)>\s*$`)
 )
 
 // CheckRef returns an error unless ref can only be read as the name of a branch, a tag, a ref or a commit.
