@@ -151,6 +151,8 @@ type Var struct {
 	// From names a variable of the runner's own that holds the value. A pod passes valueFrom this way, under
 	// a name that starts with AGENTRUN_, so that it cannot steer the runner or its helpers.
 	From string `json:"from,omitempty"`
+	// Origin names the source of From in messages, such as `key "token" of Secret "npm"`.
+	Origin string `json:"origin,omitempty"`
 	// Optional leaves the variable out when From is unset, instead of refusing the run.
 	Optional bool `json:"optional,omitempty"`
 	// Secret masks the value in every output.
