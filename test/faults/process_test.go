@@ -1,0 +1,158 @@
+package faults
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/test/runnertest"
+)
+
+var confinements = map[string][]string{
+	"bubblewrap": {"--sandbox-backend", "bubblewrap"},
+	"landlock":   {"--sandbox-backend", "landlock"},
+	"none":       {"--sandbox", "off"},
+}
+
+func TestNoProcessOutlivesARun(t *testing.T) {
+	// It leaves the session, ignores SIGTERM and holds standard output.
+	const grandchild = `setsid bash -c 'trap "" TERM; touch started; sleep 600' & until [ -e started ]; do sleep 0.05; done; `
+	for backend, flags := range confinements {
+		for name, c := range map[string]struct {
+			script string
+			status protocol.Status
+			flags  []string
+		}{
+			"exits":           {`result done`, protocol.StatusFinished, nil},
+			"lingers":         {`result done; hang`, protocol.StatusFinished, nil},
+			"crashes":         {`tool build; kill -KILL $$`, protocol.StatusFailed, nil},
+			"ignores SIGTERM": {`trap "" TERM; tool build; hang`, protocol.StatusTimeout, []string{"--timeout", "1"}},
+		} {
+			t.Run(backend+"/"+name, func(t *testing.T) {
+				job := standIn(t, grandchild+c.script)
+				variable, wantNoSurvivor := mark(t)
+				job.Flags = append(append(job.Flags, "--env", variable), flags...)
+				result := job.Run(c.flags...)
+				result.Expect(c.status)
+				if string(result.Start.Sandbox) != backend {
+					t.Errorf("the sandbox was %s", result.Start.Sandbox)
+				}
+				wantNoSurvivor()
+				wantEmpty(t, job.TempDir)
+			})
+		}
+	}
+}
+
+func TestSilenceEndsARunAndKeepsItsUsage(t *testing.T) {
+	job := standIn(t, `call; tool build; hang`)
+	result := job.Run("--idle-timeout", "5")
+	result.Expect(protocol.StatusTimeout, "idle timeout")
+	result.ExpectUsage(job.Model.Calls().Tokens())
+	if len(job.Model.Calls()) != 1 {
+		t.Errorf("the model had %d calls", len(job.Model.Calls()))
+	}
+}
+
+func TestOutputKeepsARunFromIdling(t *testing.T) {
+	job := standIn(t, `for i in $(seq 30); do say working; sleep 0.2; done; result done`)
+	job.Run("--idle-timeout", "5").Expect(protocol.StatusFinished)
+}
+
+func TestASignalReachesTheCLIAndDecidesTheOutcome(t *testing.T) {
+	for signal, name := range map[syscall.Signal]string{syscall.SIGINT: "INT", syscall.SIGTERM: "TERM"} {
+		t.Run(name, func(t *testing.T) {
+			job := standIn(t, `trap "result 'got `+name+`'; exit 0" `+name+`; call; call; call; tool build; hang`)
+			run := job.Start()
+			run.Await("tool_start")
+			run.Signal(signal)
+			result := run.Wait()
+			result.Expect(protocol.StatusInterrupted, name)
+			result.ExpectUsage(job.Model.Calls().Tokens())
+			if result.End.ExitCode != 128+int(signal) || string(result.End.Result) != "got "+name || len(job.Model.Calls()) != 3 {
+				t.Errorf("got\n%s", result)
+			}
+		})
+	}
+}
+
+func TestASecondSignalKills(t *testing.T) {
+	job := standIn(t, `trap "say stopping; sleep 4; say survived" TERM; tool build; while :; do hang; done`)
+	run := job.Start()
+	run.Await("tool_start")
+	run.Signal(syscall.SIGTERM)
+	run.Await("text")
+	run.Signal(syscall.SIGINT)
+	result := run.Wait()
+	result.Expect(protocol.StatusInterrupted, "SIGTERM")
+	if strings.Contains(result.Stdout, "survived") {
+		t.Errorf("the CLI had its grace period\n%s", result)
+	}
+}
+
+func TestASignalBeforeTheStartStartsNothing(t *testing.T) {
+	job := standIn(t, `result done`)
+	fifo := filepath.Join(job.Root, "prompt")
+	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := job.Start("--prompt-file", fifo)
+	// This returns once the runner has opened the other end, and is waiting for its prompt.
+	writer, err := os.OpenFile(fifo, os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	run.Signal(syscall.SIGTERM)
+	result := run.Wait()
+	result.Expect(protocol.StatusInterrupted)
+	if result.Start != nil {
+		t.Error("the agent started")
+	}
+	wantEmpty(t, job.TempDir)
+}
+
+func TestTheCLIGetsItsPromptAndThenEOF(t *testing.T) {
+	job := standIn(t, `cat >stdin; result done`)
+	job.Prompt = "-" + strings.Repeat("$(HOME) $$ ", 500<<10/11)
+	job.Run().Expect(protocol.StatusFinished)
+	if !strings.Contains(job.ReadFile("work/stdin"), `"`+job.Prompt+`"`) {
+		t.Error("the prompt did not arrive as it was given")
+	}
+}
+
+func TestHugeAndBrokenLinesDoNotStopARun(t *testing.T) {
+	job := standIn(t, `
+		echo 'not json'; echo '{"type":"assistant","message":7}'; echo '{"type":"unheard-of"}'; printf '\xff\x00\n'
+		tool cat
+		printf '{"type":"user","message":{"content":[{"type":"tool_result","content":"'
+		head -c 100000000 /dev/zero | tr '\0' x
+		echo '","tool_use_id":"t1"}]}}'
+		result done`)
+	result := job.Run()
+	result.Expect(protocol.StatusFinished)
+	if tools := runnertest.Events[*protocol.Tool](result); result.End.Result != "done" || len(tools) != 1 || tools[0].Failed {
+		t.Errorf("got\n%s", result)
+	}
+}
+
+func TestASlowReaderLosesNothing(t *testing.T) {
+	job := standIn(t, `say "$(head -c 200000 /dev/zero | tr '\0' x)"; result done`)
+	run := job.Start()
+	run.Await("prompt")
+	time.Sleep(3 * time.Second) // Longer than the runner waits on an empty pipe.
+	run.Wait().Expect(protocol.StatusFinished)
+}
+
+func TestAFailureIsExplainedByTheEndOfStandardError(t *testing.T) {
+	job := standIn(t, `seq 1000 >&2; echo "error: unknown option" >&2; exit 7`)
+	result := job.Run()
+	result.Expect(protocol.StatusFailed, "1000\nerror: unknown option")
+	if len(result.End.Detail) > 500 || !strings.HasPrefix(result.Stderr, "1\n2\n") {
+		t.Errorf("got\n%s", result)
+	}
+}
