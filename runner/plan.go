@@ -86,6 +86,7 @@ func (p *plan) assembleSession() (err error) {
 	}
 	p.session, err = env.Assemble(env.Config{
 		Inherited: p.environ, Spec: p.spec.Environment, Removed: p.runtime.Info().RemovedVariables, OnSecret: p.masker.Add,
+		Bundled: p.spec.Pod != nil,
 	})
 	if err != nil {
 		return err

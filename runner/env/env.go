@@ -31,6 +31,9 @@ type Config struct {
 	Spec      protocol.Environment
 	// Removed holds path.Match patterns for inherited variables to drop. It never applies to what Spec sets.
 	Removed []string
+	// Bundled is set when the CLIs come with the runner, in its own directory. They are then preferred to any in
+	// PATH, which gets that directory last: the rest of the bundle must not shadow a project's own tools.
+	Bundled bool
 	// OnSecret, if set, is told each value that no output may show.
 	OnSecret func(value string)
 }
@@ -58,7 +61,7 @@ func Assemble(config Config) (*Session, error) {
 	if err := s.setAll(config.Spec.Vars, inherited); err != nil {
 		return nil, err
 	}
-	if err := s.prependPath(config.Spec.Path); err != nil {
+	if err := s.extendPath(config.Spec.Path, config.Bundled); err != nil {
 		return nil, err
 	}
 	s.vars["PWD"] = variable{value: dir}
@@ -87,6 +90,9 @@ func (s *Session) setAll(vars []protocol.Var, inherited map[string]string) error
 			value, found := inherited[v.From]
 			if !found && v.Optional {
 				continue
+			}
+			if !found && v.Origin != "" {
+				return fmt.Errorf("cannot set %s: %s does not exist: create it, or correct the name", v.Name, v.Origin)
 			}
 			if !found {
 				return fmt.Errorf("cannot pass on %s: %s is not set in agentrun's environment. Export it, or give a value as %[1]s=VALUE", v.Name, v.From)

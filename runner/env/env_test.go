@@ -117,6 +117,7 @@ func TestRefusals(t *testing.T) {
 		"env file bad.env, line 2":                {Files: []string{"bad.env"}},
 		"limit of 1048576 bytes":                  {Files: []string{"/dev/zero"}},
 		"UNSET is not set":                        {Vars: []protocol.Var{{Name: "UNSET", From: "UNSET"}}},
+		"Secret s does not exist":                 {Vars: []protocol.Var{{Name: "A", From: "AGENTRUN_VALUE_0", Origin: "Secret s"}}},
 		"variable 1 has an invalid name":          {Vars: []protocol.Var{{Name: "sk-hunter2"}}},
 		"NUL byte":                                {Vars: []protocol.Var{{Name: "A", Value: "hunter2\x00"}}},
 		"limit of 131072 bytes":                   {Vars: []protocol.Var{{Name: "A", Value: strings.Repeat("hunter2", 20000)}}},
@@ -156,4 +157,21 @@ func TestLookHelperPassesOverWhatTheAgentControls(t *testing.T) {
 			t.Errorf("got %q, %v; want the trusted one", got, err)
 		}
 	}
+}
+
+func TestBundledProgramsComeFirstButShadowNothing(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, name := filepath.Split(self)
+	dir := inTempDir(t, map[string]string{name: ""})
+	inherited := []string{"PATH=" + dir}
+
+	session := assemble(t, env.Config{Inherited: inherited, Bundled: true})
+	equal(t, "PATH", session.Get("PATH"), dir+":"+filepath.Clean(own))
+	cli, _ := session.LookPath(name)
+	helper, _ := env.LookHelper(name, inherited, nil)
+	unbundled, _ := assemble(t, env.Config{Inherited: inherited}).LookPath(name)
+	equal(t, "found", []string{cli, helper, unbundled}, []string{self, self, dir + "/" + name})
 }

@@ -22,18 +22,18 @@ func (s *Session) LookPath(name string) (string, error) {
 	if filepath.IsAbs(name) {
 		return exec.LookPath(name)
 	}
-	if found := executables(name, s.Get("PATH")); len(found) > 0 {
+	if found := executables(name, s.searchPath); len(found) > 0 {
 		return found[0], nil
 	}
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
 }
 
 // LookHelper finds a program that the runner itself runs outside the sandbox, such as bwrap or git.
-// It searches the PATH in the runner's own environment, and passes over whatever lies under, or leads into,
+// It searches the runner's directory and then its own PATH, and passes over whatever lies under, or leads into,
 // an untrusted directory: one that an agent can write. An error wraps [exec.ErrNotFound].
 func LookHelper(name string, inherited, untrusted []string) (string, error) {
 	isUntrusted := under(untrusted)
-	for _, path := range executables(name, cmp.Or(byName(inherited)["PATH"], defaultPath)) {
+	for _, path := range executables(name, helperPath(inherited)) {
 		dir, dirErr := resolve(filepath.Dir(path))
 		target, targetErr := resolve(path)
 		if dirErr == nil && targetErr == nil && !slices.ContainsFunc([]string{path, dir, target}, isUntrusted) {
@@ -47,12 +47,22 @@ func LookHelper(name string, inherited, untrusted []string) (string, error) {
 // Its PATH has only the directories that [LookHelper] would search.
 func WithTrustedPath(inherited, untrusted []string) []string {
 	isUntrusted := under(untrusted)
-	dirs := slices.DeleteFunc(filepath.SplitList(cmp.Or(byName(inherited)["PATH"], defaultPath)), func(dir string) bool {
+	dirs := slices.DeleteFunc(filepath.SplitList(helperPath(inherited)), func(dir string) bool {
 		resolved, err := resolve(dir)
 		return err != nil || !filepath.IsAbs(dir) || isUntrusted(dir) || isUntrusted(resolved)
 	})
 	others := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
 	return append(others, "PATH="+strings.Join(dirs, ":"))
+}
+
+func helperPath(inherited []string) string {
+	return ownDirectory() + ":" + cmp.Or(byName(inherited)["PATH"], defaultPath)
+}
+
+// ownDirectory holds the runner, and in another's image also the programs that were copied in with it.
+func ownDirectory() string {
+	self, _ := os.Executable() // Without /proc this gives ".", which no search follows.
+	return filepath.Dir(self)
 }
 
 // under returns a test of whether a path lies in one of dirs, as they are written or as they resolve.
@@ -86,7 +96,7 @@ func executables(name, searchPath string) []string {
 	return found
 }
 
-func (s *Session) prependPath(dirs []string) error {
+func (s *Session) extendPath(dirs []string, bundled bool) error {
 	var entries []string
 	for _, dir := range dirs {
 		absolute, err := directory(dir)
@@ -98,7 +108,16 @@ func (s *Session) prependPath(dirs []string) error {
 		}
 		entries = append(entries, absolute)
 	}
-	s.vars["PATH"] = variable{value: strings.Join(append(entries, cmp.Or(s.Get("PATH"), defaultPath)), ":"), given: s.vars["PATH"].given}
+	rest := filepath.SplitList(cmp.Or(s.Get("PATH"), defaultPath))
+	path, search := slices.Concat(entries, rest), slices.Concat(entries, rest)
+	if own := ownDirectory(); bundled {
+		search = slices.Insert(search, len(entries), own)
+		if !slices.Contains(path, own) {
+			path = append(path, own)
+		}
+	}
+	s.searchPath = strings.Join(search, ":")
+	s.vars["PATH"] = variable{value: strings.Join(path, ":"), given: s.vars["PATH"].given}
 	return nil
 }
 

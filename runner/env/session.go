@@ -8,11 +8,13 @@ import (
 
 // Session is an agent's variables and work directory. It is not safe for concurrent use with Take.
 type Session struct {
-	dir      string
-	vars     map[string]variable
-	given    []string
-	removed  []string
-	onSecret func(value string)
+	dir string
+	// searchPath is where the CLI is looked up.
+	searchPath string
+	vars       map[string]variable
+	given      []string
+	removed    []string
+	onSecret   func(value string)
 }
 
 type variable struct {
