@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -29,15 +31,11 @@ func (u messagesUsage) tokens() protocol.Tokens {
 	for _, iteration := range u.Iterations {
 		iterations = iterations.Add(iteration.tokens())
 	}
-	return highest(iterations, protocol.Tokens{
-		Input: orZero(u.Input), Output: orZero(u.Output), CacheRead: orZero(u.CacheRead), CacheWrite: orZero(u.CacheWrite),
-	})
-}
-
-func highest(a, b protocol.Tokens) protocol.Tokens {
 	return protocol.Tokens{
-		Input: max(a.Input, b.Input), Output: max(a.Output, b.Output),
-		CacheRead: max(a.CacheRead, b.CacheRead), CacheWrite: max(a.CacheWrite, b.CacheWrite),
+		Input:      max(iterations.Input, orZero(u.Input)),
+		Output:     max(iterations.Output, orZero(u.Output)),
+		CacheRead:  max(iterations.CacheRead, orZero(u.CacheRead)),
+		CacheWrite: max(iterations.CacheWrite, orZero(u.CacheWrite)),
 	}
 }
 
@@ -72,11 +70,9 @@ func (t *tally) messagesUsage(data []byte, last bool) {
 	usage := decode[messagesUsage](data)
 	tokens := usage.tokens()
 	if earlier := t.tokens; earlier != nil {
-		// Input counts come as a set: a proxy may move its first estimate to the cache once it knows better.
-		if tokens.Context() < earlier.Context() {
-			tokens = highest(tokens, *earlier)
-		}
-		tokens.Output = max(tokens.Output, earlier.Output)
+		tokens.CacheRead, tokens.CacheWrite = max(tokens.CacheRead, earlier.CacheRead), max(tokens.CacheWrite, earlier.CacheWrite)
+		// Input alone may fall: a proxy starts with an estimate, and learns later how much of it was cached.
+		tokens.Input, tokens.Output = cmp.Or(tokens.Input, earlier.Input), max(tokens.Output, earlier.Output)
 	}
 	t.count(tokens, last && usage.Output != nil)
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"context"
 	"crypto/subtle"
 	"fmt"
 	"net/http"
@@ -65,9 +66,12 @@ func (g *Gateway) handle(w http.ResponseWriter, r *http.Request) *refusal {
 		return runIsOver
 	}
 	defer g.calls.Done()
+	// The call outlives its caller, because a reply is billed whether or not anyone reads it.
+	ctx, hangUp := context.WithCancel(g.alive)
+	defer hangUp()
 	reply := &relay{
 		caller: w, api: g.api, secret: []byte(g.config.Upstream.Secret), asksStream: call.stream,
-		tally: tally{model: call.Model}, settle: func(Reply) {}, progress: func() {},
+		tally: tally{model: call.Model}, settle: func(Reply) {}, progress: func() {}, hangUp: hangUp,
 	}
 	if path != g.api.freePath {
 		if reply.settle, err = g.config.Meter.Admit(r.Context(), call.Request); err != nil {
@@ -75,7 +79,7 @@ func (g *Gateway) handle(w http.ResponseWriter, r *http.Request) *refusal {
 		}
 		reply.progress = g.config.Meter.Progress
 	}
-	response, sent, err := g.forward(r, path, call.body)
+	response, sent, err := g.forward(ctx, r, path, call.body)
 	if err != nil {
 		return reply.unanswered(err, sent)
 	}
@@ -102,15 +106,14 @@ func (g *Gateway) holdsPlaceholder(header http.Header) bool {
 		subtle.ConstantTimeCompare([]byte(header.Get("Authorization")), []byte("Bearer "+g.placeholder)) == 1
 }
 
-// forward sends a call on. It outlives the caller, because a reply is billed whether or not anyone reads it.
-// sent tells whether the provider may have the whole request.
-func (g *Gateway) forward(r *http.Request, path string, body []byte) (_ *http.Response, sent bool, _ error) {
+// forward sends a call on. sent tells whether the provider may have the whole request.
+func (g *Gateway) forward(ctx context.Context, r *http.Request, path string, body []byte) (_ *http.Response, sent bool, _ error) {
 	target := g.base.JoinPath(path)
 	if r.URL.Query().Get("beta") == "true" {
 		target.RawQuery = strings.TrimPrefix(target.RawQuery+"&beta=true", "&")
 	}
 	var wrote atomic.Bool
-	ctx := httptrace.WithClientTrace(g.alive, &httptrace.ClientTrace{
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaders: func() { wrote.Store(true) },
 		WroteRequest: func(info httptrace.WroteRequestInfo) { wrote.Store(info.Err == nil) },
 	})

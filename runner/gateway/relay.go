@@ -16,6 +16,8 @@ const (
 	shortestUniqueKey = 20
 	// callerPatience is how long a caller may leave a reply unread before the gateway reads on without it.
 	callerPatience = time.Minute
+	// lingerPatience is how long a provider may keep a stream open after its last event.
+	lingerPatience = time.Second
 )
 
 // relay carries one reply to its caller, and settles the call exactly once.
@@ -25,6 +27,7 @@ type relay struct {
 	secret     []byte
 	asksStream bool
 	progress   func()
+	hangUp     func()
 	// settle is nil once it has been called.
 	settle func(Reply)
 	tally
@@ -103,10 +106,10 @@ func (r *relay) passEvents(response *http.Response) error {
 	defer plain.Close()
 	return scanEvents(plain, func(event []byte) {
 		if !r.ended {
-			r.api.readEvent(&r.tally, eventData(event))
-		}
-		if r.ended {
-			r.conclude()
+			if r.api.readEvent(&r.tally, eventData(event)); r.ended {
+				r.conclude()
+				time.AfterFunc(lingerPatience, r.hangUp)
+			}
 		}
 		if r.failure != "" {
 			event = r.redact(event, shortestKey)

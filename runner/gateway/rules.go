@@ -37,7 +37,7 @@ var watched = func() map[string]string {
 	names := map[string]string{}
 	for _, name := range slices.Concat(fetchFields, unseenFields, repeatFields, urlFields, []string{
 		"model", "stream", "stream_options", "n", "max_tokens", "max_output_tokens", "max_completion_tokens",
-		"service_tier", "speed", "inference_geo", "cache_control", "ttl", "context_management",
+		"service_tier", "speed", "inference_geo", "cache_control", "ttl", "context_management", "edits",
 		"tools", "tool", "definition", "environment", "type", "name", "role", "id", "input", "encrypted_content",
 		"source", "url", "file_id", "file_data", "input_audio", "data",
 	}) {
@@ -54,9 +54,10 @@ var (
 	searchTool = regexp.MustCompile(`^tool_search(_tool_\w+)?$`)
 	// searchModel matches the models that search the web by themselves.
 	searchModel = regexp.MustCompile(`(?i):online|-search|deep-research|(^|/)(sonar|compound)`)
-	// denseContent matches the types of content whose tokens their bytes do not bound.
-	denseContent = regexp.MustCompile(`image|document|file|audio|video|screenshot`)
 )
+
+// denseContent marks the types of content whose tokens their bytes do not bound.
+var denseContent = []string{"image", "document", "file", "audio", "video", "screenshot"}
 
 func (o object) isTool() bool {
 	return o.parent == "tools" || o.parent == "tool" || o.parent == "definition"
@@ -69,8 +70,11 @@ func (o object) isLocalTool(kind string) bool {
 
 // firstSet returns the first of the named fields that the request itself sets.
 func (o object) firstSet(names []string) string {
+	if o.depth > 0 {
+		return ""
+	}
 	for _, name := range names {
-		if o.depth == 0 && o.get(name).isSet() {
+		if o.get(name).isSet() {
 			return name
 		}
 	}
@@ -153,5 +157,6 @@ func (o object) repeats(kind string) bool {
 
 // isDense reports whether an object may stand for more tokens than it has bytes.
 func (o object) isDense(kind string) bool {
-	return denseContent.MatchString(kind) || kind == "reasoning" && !o.get("encrypted_content").isSet()
+	return slices.ContainsFunc(denseContent, func(mark string) bool { return strings.Contains(kind, mark) }) ||
+		kind == "reasoning" && !o.get("encrypted_content").isSet()
 }

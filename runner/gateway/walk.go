@@ -22,6 +22,9 @@ type member struct {
 
 // text returns the value if it is a string.
 func (m member) text() string {
+	if m.value.Kind() != jsontext.KindString {
+		return ""
+	}
 	text, _ := jsontext.AppendUnquote(nil, m.value) // Invalid UTF-8 is replaced.
 	return string(text)
 }
@@ -68,9 +71,11 @@ type walker struct {
 	body    []byte
 	decoder *jsontext.Decoder
 	visit   func(object) error
+	// scratch holds the members of the objects that are open, one for each depth.
+	scratch [maxDepth][4]member
 }
 
-// walk calls visit for each object of a request, innermost first.
+// walk calls visit for each object of a request, innermost first. Only the last outlives its visit.
 //
 // The provider's parser is not ours. So a watched field that it might read otherwise is an error: one that comes
 // twice, or is spelled in a way that only a lenient parser accepts.
@@ -80,7 +85,7 @@ func walk(body []byte, visit func(object) error) error {
 	if decoder.PeekKind() != jsontext.KindBeginObject {
 		return errors.New("the request is not a JSON object")
 	}
-	if err := (&walker{body, decoder, visit}).value("", 0); err != nil {
+	if err := (&walker{body: body, decoder: decoder, visit: visit}).value("", 0); err != nil {
 		return err
 	}
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
@@ -101,7 +106,7 @@ func (w *walker) value(parent string, depth int) error {
 		return err
 	}
 	if kind == jsontext.KindBeginObject {
-		return w.object(object{parent: parent, depth: depth})
+		return w.object(object{parent: parent, depth: depth, members: w.scratch[depth][:0]})
 	}
 	for w.decoder.PeekKind() != jsontext.KindEndArray {
 		if err := w.value(parent, depth); err != nil {
