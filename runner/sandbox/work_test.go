@@ -31,18 +31,28 @@ const goServerTest = `package server
 import (
 	"io"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"testing"
 )
 
 func TestServer(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "hi") }))
-	if response, err := http.Get(server.URL); err != nil || response.StatusCode != 200 {
-		t.Fatal(response, err)
+	listener, err := net.Listen("tcp", "localhost:0")
+	if err != nil {
+		t.Fatal(err)
 	}
-	server.Close()
-	if _, err := net.Dial("tcp", server.Listener.Addr().String()); err == nil || err.(net.Error).Timeout() {
+	go func() {
+		conn, _ := listener.Accept()
+		io.WriteString(conn, "hi")
+		conn.Close()
+	}()
+	conn, err := net.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text, err := io.ReadAll(conn); string(text) != "hi" || err != nil {
+		t.Fatal(text, err)
+	}
+	listener.Close()
+	if _, err := net.Dial("tcp", listener.Addr().String()); err == nil || err.(net.Error).Timeout() {
 		t.Fatal("a closed port did not refuse:", err)
 	}
 }
