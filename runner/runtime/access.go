@@ -38,11 +38,14 @@ type Key struct {
 }
 
 // APIKey returns the run's key: the one in the spec's file, else the first of the named variables.
-// All of the variables leave env either way. The Key is zero if there is none.
+// All of the variables leave env either way. The Key is zero if there is none, or if the spec has a login file.
 func APIKey(spec *protocol.Spec, given Secrets, env Environment, names ...string) Key {
 	found := TakeFirst(env, names...)
 	if given.APIKey != "" {
 		return Key{Secret: given.APIKey, Source: spec.Credentials.APIKey.String()}
+	}
+	if given.Login != nil {
+		return Key{}
 	}
 	return Key{Secret: found.Value, Source: found.Name, Variable: found.Name}
 }

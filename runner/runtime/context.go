@@ -1,6 +1,10 @@
 package runtime
 
-import "path/filepath"
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
 
 // Context is what an agent is given besides its prompt. Each adapter passes it on in its CLI's own way.
 type Context struct {
@@ -14,6 +18,8 @@ type Context struct {
 type Skill struct {
 	// Name has only letters, digits, '_' and '-'.
 	Name string
+	// Summary is the front matter of its SKILL.md, which says when to use it.
+	Summary string
 	// Files holds the contents by relative path.
 	Files map[string][]byte
 }
@@ -40,6 +46,21 @@ func (l *Launch) AddBrief(setup Setup) string {
 	path := filepath.Join(setup.StateDir, "brief.md")
 	l.AddFile(path, []byte(setup.Context.Brief))
 	return path
+}
+
+// BriefWithSkills has the skills written to the state directory, and returns the brief followed by a list of them.
+// It is for a CLI that cannot be given skills apart from the repository's.
+func (l *Launch) BriefWithSkills(setup Setup) string {
+	dir := filepath.Join(setup.StateDir, "agentrun-skills")
+	l.AddSkills(setup, dir)
+	brief := setup.Context.Brief
+	for i, skill := range setup.Context.Skills {
+		if i == 0 {
+			brief += "\n\nYou have these skills. When one fits the task, read its file first and follow it."
+		}
+		brief += fmt.Sprintf("\n\n%s\nfile: %s", skill.Summary, filepath.Join(dir, skill.Name, "SKILL.md"))
+	}
+	return strings.TrimSpace(brief)
 }
 
 // AddSkills has each skill written to a directory of its name in dir.

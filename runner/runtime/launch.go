@@ -30,13 +30,3 @@ func (l *Launch) AddOption(flag, value string) {
 		l.Argv = append(l.Argv, flag, value)
 	}
 }
-
-// InstructedPrompt returns the prompt and, if there is a schema, a request to answer by it.
-// It is for a CLI that has no option for the schema.
-func (s Setup) InstructedPrompt() string {
-	if s.Schema == nil {
-		return s.Prompt
-	}
-	return s.Prompt + "\n\nWhen the work is done, your last message must be one JSON value and nothing else: " +
-		"no prose and no code fence. It must be valid against this JSON Schema:\n" + string(s.Schema)
-}

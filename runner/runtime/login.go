@@ -10,6 +10,24 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/credential"
 )
 
+// LoginFile is a login that a Spec names.
+type LoginFile struct {
+	// Name says where Content came from.
+	Content, Name string
+	// Dir is where its refreshed form is kept.
+	Dir string
+}
+
+// Seed makes the given login file, if there is one, the seed of login. It returns the directories for [ReadLogin]:
+// that file's own, or else the user's.
+func (s Secrets) Seed(login *credential.Login, userDirs []string) []string {
+	if s.Login == nil {
+		return userDirs
+	}
+	login.Seed, login.SeedName = s.Login.Content, s.Login.Name
+	return []string{s.Login.Dir}
+}
+
 // ReadLogin sets login.Path to the file called login.Copy in the first of dirs, and decodes into content
 // what a run would get from it. It reports whether there is a login, and changes nothing on disk.
 func ReadLogin[T any](login *credential.Login, dirs []string, content *T) (bool, error) {

@@ -14,7 +14,7 @@ type Translator interface {
 	// Idle reports whether the CLI has given its final result and has nothing left to do but exit.
 	Idle() bool
 	// Conclude judges the run, once the CLI has ended with the given exit code (128 plus the number of a
-	// signal that killed it).
+	// signal that killed it). It changes nothing, and may be called earlier to learn the SessionID.
 	Conclude(exitCode int) Conclusion
 }
 

@@ -62,6 +62,8 @@ type Environment interface {
 type Secrets struct {
 	APIKey     string
 	OAuthToken string
+	// Login is nil unless the Spec names a login file.
+	Login *LoginFile
 }
 
 // Access is how a CLI reaches its model.

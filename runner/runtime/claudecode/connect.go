@@ -2,6 +2,8 @@ package claudecode
 
 import (
 	"errors"
+	"strings"
+	"unicode"
 
 	"github.com/agentrun-dev/agentrun/runner/credential"
 	"github.com/agentrun-dev/agentrun/runner/gateway"
@@ -36,11 +38,11 @@ func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.E
 		if spec.Credentials != (protocol.Credentials{}) {
 			return runtime.Access{}, errors.New(cloud + " would bypass the run's key and endpoint: give one or the other")
 		}
-		return runtime.Access{Model: spec.Model, Source: cloud}, nil
+		return runtime.Access{Model: providerModel(spec.Model), Source: cloud}, nil
 	}
 
 	upstream := &gateway.Upstream{API: gateway.AnthropicMessages, Auth: gateway.AuthBearer, Secret: key.Secret}
-	access := runtime.Access{Upstream: upstream, Model: spec.Model}
+	access := runtime.Access{Upstream: upstream, Model: providerModel(spec.Model)}
 	switch {
 	case given.OAuthToken != "" || key.Variable == oauthTokenVariable:
 		access.KeyVariable = oauthTokenVariable
@@ -49,12 +51,12 @@ func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.E
 	case key.Secret != "":
 		access.KeyVariable, upstream.Auth = apiKeyVariable, gateway.AuthAPIKey
 	default:
-		login, err := userLogin(env)
+		login, err := userLogin(given, env)
 		if err != nil {
 			return runtime.Access{}, err
 		}
 		access.Login, access.Hosts, upstream.Auth = login, []string{refreshHost}, gateway.AuthCaller
-		key.Source = login.Path
+		key.Source = runtime.LoginSource(login)
 	}
 
 	var err error
@@ -72,8 +74,8 @@ func cloudVariable(env runtime.Environment) string {
 	return ""
 }
 
-// userLogin describes the subscription login that the user's own Claude Code keeps.
-func userLogin(env runtime.Environment) (*credential.Login, error) {
+// userLogin describes the subscription login that the spec names, or that the user's own Claude Code keeps.
+func userLogin(given runtime.Secrets, env runtime.Environment) (*credential.Login, error) {
 	login := &credential.Login{
 		Copy:   ".credentials.json",
 		Only:   []string{"claudeAiOauth"},
@@ -83,11 +85,20 @@ func userLogin(env runtime.Environment) (*credential.Login, error) {
 	var content struct {
 		ClaudeAIOAuth struct{ AccessToken string }
 	}
-	if _, err := runtime.ReadLogin(login, configDirs(env), &content); err != nil {
+	if _, err := runtime.ReadLogin(login, given.Seed(login, configDirs(env)), &content); err != nil {
 		return nil, err
 	}
 	if content.ClaudeAIOAuth.AccessToken == "" {
 		return nil, errNoCredential
 	}
 	return login, nil
+}
+
+// providerModel returns the name that the provider will see, or "" for an alias such as opus, which the CLI resolves.
+func providerModel(model string) string {
+	model = strings.TrimSuffix(model, "[1m]")
+	if strings.TrimFunc(model, unicode.IsLetter) == "" {
+		return ""
+	}
+	return model
 }

@@ -23,9 +23,12 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 	launch := runtime.Launch{
 		Argv: []string{
 			setup.Executable, "-p", "--output-format", "stream-json", "--verbose", "--input-format", "stream-json",
-			"--setting-sources", "", "--strict-mcp-config",
+			"--forward-subagent-text", "--setting-sources", "", "--strict-mcp-config",
 		},
 		Env: variables(setup),
+	}
+	if err := addContext(&launch, setup); err != nil {
+		return runtime.Launch{}, err
 	}
 	launch.Argv = append(launch.Argv, toolArgs(setup)...)
 	launch.Argv = append(launch.Argv, sessionArgs(setup)...)
@@ -33,9 +36,9 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 	launch.AddOption("--effort", setup.Spec.Effort)
 
 	prompt := setup.InstructedPrompt()
-	if schema := nativeSchema(setup.Schema); schema != "" {
+	if _, schema := setup.NativeSchema(); schema != nil {
 		prompt = setup.Prompt
-		launch.AddOption("--json-schema", schema)
+		launch.AddOption("--json-schema", string(schema))
 	}
 	launch.Argv = append(launch.Argv, setup.Spec.Args...)
 
@@ -66,7 +69,7 @@ func variables(setup runtime.Setup) map[string]string {
 
 // toolArgs chooses the tools, and who decides on their use.
 func toolArgs(setup runtime.Setup) []string {
-	tools := []string{"Read", "Edit", "Write", "Glob", "Grep"}
+	tools := append([]string{"Read", "Edit", "Write", "Glob", "Grep"}, contextTools(setup.Context)...)
 	if !setup.Spec.NoSubagents {
 		tools = append(tools, "Task")
 	}
@@ -96,16 +99,6 @@ func sessionArgs(setup runtime.Setup) []string {
 		args = append(args, "--no-session-persistence")
 	}
 	return args
-}
-
-// nativeSchema returns the value for --json-schema, or "" if the option cannot take this schema.
-// The CLI makes it the input of a tool, which the API wants to be a plain object.
-func nativeSchema(schema json.RawMessage) string {
-	root, _ := runtime.Decode[map[string]json.RawMessage](schema)
-	if string(root["type"]) != `"object"` || root["anyOf"] != nil || root["oneOf"] != nil || root["allOf"] != nil {
-		return ""
-	}
-	return string(schema)
 }
 
 type inputBlock struct {

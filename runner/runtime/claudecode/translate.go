@@ -16,9 +16,9 @@ type translator struct {
 
 	// replies has each agent's latest message ID. One reply comes as a line for each content block, and those
 	// of parallel subagents interleave.
-	replies   map[string]string
-	subagents map[string]bool
-	denied    map[string]bool
+	replies map[string]string
+	// subagents are those still at work, and tools the open calls, with whether each was denied.
+	subagents, tools map[string]bool
 
 	sessionID string
 	lastWords string
@@ -34,7 +34,7 @@ func (Runtime) NewTranslator(setup runtime.Setup) runtime.Translator {
 		setup:     setup,
 		replies:   map[string]string{},
 		subagents: map[string]bool{},
-		denied:    map[string]bool{},
+		tools:     map[string]bool{},
 	}
 }
 
@@ -87,6 +87,7 @@ func (t *translator) assistant(parent string, m message) []runtime.Record {
 				Description: b.Input.Description,
 			})
 		default:
+			t.tools[b.ID] = false
 			records = append(records, runtime.ToolStarted{ID: b.ID, Parent: parent, Name: b.Name, Summary: b.summary(t.setup.WorkDir)})
 		}
 	}
@@ -96,12 +97,13 @@ func (t *translator) assistant(parent string, m message) []runtime.Record {
 func (t *translator) toolResults(l *line) []runtime.Record {
 	var records []runtime.Record
 	for _, b := range l.Message.Content {
-		switch id := b.ToolUseID; {
+		id := b.ToolUseID
+		switch denied, isTool := t.tools[id]; {
 		case b.Type != "tool_result":
-		case !t.subagents[id]:
-			records = append(records, runtime.ToolEnded{ID: id, Denied: t.denied[id], Failed: b.IsError && !t.denied[id]})
-			delete(t.denied, id)
-		case l.ToolUseResult.Status != "async_launched":
+		case isTool:
+			records = append(records, runtime.ToolEnded{ID: id, Denied: denied, Failed: b.IsError && !denied})
+			delete(t.tools, id)
+		case t.subagents[id] && l.ToolUseResult.Status != "async_launched":
 			records = append(records, t.endSubagent(id, b.IsError))
 		}
 	}
@@ -113,7 +115,9 @@ func (t *translator) system(l *line) []runtime.Record {
 	case "init":
 		t.resting = false
 	case "permission_denied":
-		t.denied[l.ToolUseID] = true
+		if _, isTool := t.tools[l.ToolUseID]; isTool {
+			t.tools[l.ToolUseID] = true
+		}
 	case "task_notification":
 		if t.subagents[l.ToolUseID] {
 			t.resting = false // The main agent is about to read the report.

@@ -53,7 +53,7 @@ func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.E
 			Keys:     []string{openAIKeyVariable},
 		}
 		var auth authFile
-		if _, err := runtime.ReadLogin(access.Login, homes(env), &auth); err != nil {
+		if _, err := runtime.ReadLogin(access.Login, given.Seed(access.Login, homes(env)), &auth); err != nil {
 			return runtime.Access{}, err
 		}
 		key.Source = runtime.LoginSource(access.Login)

@@ -59,10 +59,11 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 	}
 	useGateway(&launch, setup)
 	addChoices(&launch, setup.Spec)
+	addContext(&launch, setup)
 
-	if isStrict(setup.Schema) {
+	if schema, text := setup.NativeSchema(); isStrict(schema, 0) {
 		path := filepath.Join(setup.StateDir, "output-schema.json")
-		launch.AddFile(path, setup.Schema)
+		launch.AddFile(path, text)
 		launch.AddOption("--output-schema", path)
 		launch.Stdin = []byte(setup.Prompt)
 	}

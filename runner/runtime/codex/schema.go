@@ -1,44 +1,30 @@
 package codex
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"slices"
+
+	"github.com/agentrun-dev/agentrun/runner/runtime"
 )
 
-// strictSchema has the keywords that OpenAI's strict structured outputs are sure to accept.
-type strictSchema struct {
-	Type                 string
-	Title, Description   string
-	Enum                 []json.RawMessage
-	Items                *strictSchema
-	Properties           map[string]strictSchema
-	Required             []string
-	AdditionalProperties *bool
-}
+// maxSchemaDepth is OpenAI's limit.
+const maxSchemaDepth = 10
 
-// isStrict reports whether --output-schema can take the schema. The CLI asks for strict mode, in which the API
-// refuses the whole call over an optional property, an open object or a keyword that it does not know.
-func isStrict(schema json.RawMessage) bool {
-	decoder := json.NewDecoder(bytes.NewReader(schema))
-	decoder.DisallowUnknownFields()
-	var root strictSchema
-	return decoder.Decode(&root) == nil && root.Type == "object" && root.closed(0)
-}
-
-func (s strictSchema) closed(depth int) bool {
-	const maxDepth = 10
+// isStrict reports whether --output-schema can take a schema that lies at some depth. The CLI asks for strict mode,
+// in which the API refuses the whole call over an optional property, an open object or a keyword that it lacks.
+func isStrict(s runtime.PlainSchema, depth int) bool {
 	switch {
-	case s.Type == "" || depth >= maxDepth:
+	case s.Type == "" || depth >= maxSchemaDepth:
+		return false
+	case s.Default != nil || s.MinLength != nil || s.MaxLength != nil || s.AnyOf != nil || s.Ref != "" || s.Defs != nil:
 		return false
 	case s.Type == "array":
-		return s.Items != nil && s.Items.closed(depth+1)
+		return s.Items != nil && isStrict(*s.Items, depth+1)
 	case s.Type != "object":
 		return true
 	}
 	for _, property := range s.Properties {
-		if !property.closed(depth + 1) {
+		if !isStrict(property, depth+1) {
 			return false
 		}
 	}

@@ -75,6 +75,9 @@ func (Runtime) Connect(spec *protocol.Spec, given runtime.Secrets, env runtime.E
 	if err := runtime.RefuseOAuthToken(name, given); err != nil {
 		return runtime.Access{}, err
 	}
+	if given.Login != nil {
+		return runtime.Access{}, errors.New("dsh takes no login file: use credentials.apiKey")
+	}
 	baseURL := runtime.TakeFirst(env, baseURLVariable)
 	key := runtime.APIKey(spec, given, env, keyVariable)
 	if key.Secret == "" {

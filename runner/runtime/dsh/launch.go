@@ -21,16 +21,17 @@ var (
 	}
 )
 
-// patchEntry changes one entry of the CLI's configuration.
+// patchEntry changes one entry of the CLI's configuration, or inserts new ones.
 type patchEntry struct {
-	ID       string            `json:"id"`
+	ID       string            `json:"id,omitempty"`
 	Disabled bool              `json:"disabled,omitempty"`
 	Config   map[string]string `json:"config,omitempty"`
+	Insert   []mcpEntry        `json:"insert,omitempty"`
 }
 
 // Launch implements runtime.Runtime.
 func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
-	patch, err := json.Marshal(patchEntries(setup.Spec))
+	patch, err := json.Marshal(append(patchEntries(setup.Spec), mcpEntries(setup.Context.MCPServers)...))
 	if err != nil {
 		return runtime.Launch{}, err
 	}
@@ -50,6 +51,7 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 		Stdin: []byte(setup.InstructedPrompt()),
 		Files: map[string][]byte{patchPath: patch, agentsDir + "/": nil},
 	}
+	addBrief(&launch, setup)
 	if setup.Resume != nil {
 		launch.AddOption("--session-id", sessionPrefix+setup.Resume.ID)
 	}

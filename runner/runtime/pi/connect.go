@@ -92,7 +92,7 @@ func (p profile) credential(spec *protocol.Spec, given runtime.Secrets, env runt
 		Keys:     []string{"*.key"},
 	}
 	var auth authFile
-	found, err := runtime.ReadLogin(login, stateDirs(env), &auth)
+	found, err := runtime.ReadLogin(login, given.Seed(login, stateDirs(env)), &auth)
 	if err != nil {
 		return key, nil, err
 	}

@@ -21,19 +21,24 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 		Argv: []string{
 			setup.Executable, "-p", "--mode", "json",
 			"--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files",
-			"--no-approve", "--offline", "--tools", "read,bash,edit,write,grep,find,ls",
+			"--no-approve", "--offline", "--tools", tools(setup.Context),
 		},
 		Env: map[string]string{stateVariable: setup.StateDir},
 		// As an argument, a prompt that starts with @ would be read as a file's name.
 		Stdin: []byte(setup.InstructedPrompt()),
 	}
 	launch.AddFile(filepath.Join(setup.StateDir, "settings.json"), []byte(settings))
+	models := modelsFile{Providers: map[string]definition{}}
 	if d := p.redirected(setup); d.BaseURL != "" || d.APIKey != "" {
-		models, err := json.Marshal(modelsFile{Providers: map[string]definition{p.model.provider: d}})
-		if err != nil {
-			return runtime.Launch{}, err
-		}
-		launch.AddFile(filepath.Join(setup.StateDir, "models.json"), models)
+		models.Providers[p.model.provider] = d
+	}
+	modelsJSON, err := json.Marshal(models)
+	if err != nil {
+		return runtime.Launch{}, err
+	}
+	launch.AddFile(filepath.Join(setup.StateDir, "models.json"), modelsJSON)
+	if err := addContext(&launch, setup); err != nil {
+		return runtime.Launch{}, err
 	}
 
 	switch {

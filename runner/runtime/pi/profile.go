@@ -43,11 +43,14 @@ func loadProfile(spec *protocol.Spec, env runtime.Environment) (profile, error) 
 		return profile{}, err
 	}
 	var models modelsFile
-	if err := readUserFile(env, "models.json", &models); err != nil {
+	if err := readUserFile(spec, env, "models.json", &models); err != nil {
 		return profile{}, err
 	}
 	d, defined := models.Providers[m.provider]
 	d.narrow(m.id)
+	if d.BaseURL != "" && !spec.Credentials.APIKey.IsZero() && spec.Credentials.Endpoint == "" {
+		return profile{}, fmt.Errorf("the key in %s is not sent to a base URL from pi's models.json: name the URL with --endpoint", spec.Credentials.APIKey)
+	}
 
 	p, known := builtIn(m)
 	if !known && !defined && spec.Credentials.Endpoint != "" {
@@ -88,7 +91,7 @@ func chooseModel(spec *protocol.Spec, env runtime.Environment) (model, error) {
 		return parseModel(spec.Model)
 	}
 	var settings struct{ DefaultProvider, DefaultModel, DefaultThinkingLevel string }
-	if err := readUserFile(env, "settings.json", &settings); err != nil {
+	if err := readUserFile(spec, env, "settings.json", &settings); err != nil {
 		return model{}, err
 	}
 	// A key given for this run may belong to any provider, so the default is no guide to where it may go.
@@ -99,10 +102,11 @@ func chooseModel(spec *protocol.Spec, env runtime.Environment) (model, error) {
 	return model{provider: settings.DefaultProvider, id: settings.DefaultModel, thinking: settings.DefaultThinkingLevel}, nil
 }
 
-// readUserFile decodes a file of the user's state directory, if it exists.
-func readUserFile[T any](env runtime.Environment, file string, content *T) error {
+// readUserFile decodes a file of the user's state directory, if it exists. A pod has no user, and whoever
+// sets its variables must not choose, by way of these files, where its key goes.
+func readUserFile[T any](spec *protocol.Spec, env runtime.Environment, file string, content *T) error {
 	dirs := stateDirs(env)
-	if len(dirs) == 0 {
+	if len(dirs) == 0 || spec.Pod != nil {
 		return nil
 	}
 	path := filepath.Join(dirs[0], file)

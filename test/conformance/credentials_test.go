@@ -1,0 +1,126 @@
+package conformance
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
+	"github.com/agentrun-dev/agentrun/test/runnertest"
+)
+
+// showEverything prints what an agent can learn of its own set-up. The model's record of it is not masked.
+var showEverything = fakemodel.Shell(`{ env; cat /proc/*/environ /proc/*/cmdline
+grep -rh dummy- ~ "$TMPDIR"/.. ../secrets; } 2>/dev/null | grep -aoE 'dummy-[A-Z0-9]+|^LANG=.*' | sort -u`)
+
+func TestAgentNeverHoldsTheKey(t *testing.T) {
+	// KEY and URL stand for the job's key and endpoint.
+	cases := map[string]struct {
+		runtime, model, header string
+		flags, env             []string
+		home                   map[string]string
+	}{
+		"claude-code key and base URL": {runtime: "claude-code", header: "X-Api-Key",
+			flags: []string{"--env", "ANTHROPIC_API_KEY=KEY", "--env", "ANTHROPIC_BASE_URL=URL"}},
+		"claude-code OAuth token": {runtime: "claude-code", header: "Authorization",
+			flags: []string{"--endpoint", "URL/v1"}, env: []string{"CLAUDE_CODE_OAUTH_TOKEN=KEY", "ANTHROPIC_API_KEY=left-over"}},
+		"codex key and base URL": {runtime: "codex", header: "Authorization",
+			flags: []string{"--env", "OPENAI_API_KEY=KEY", "--env", "OPENAI_BASE_URL=URL/v1"}},
+		"codex login with a key": {runtime: "codex", header: "Authorization",
+			flags: []string{"--endpoint", "URL"}, env: []string{`AGENTRUN_CODEX_AUTH={"OPENAI_API_KEY":"KEY"}`}},
+		"pi inherited key": {runtime: "pi", model: "anthropic/claude-sonnet-5", header: "X-Api-Key",
+			flags: []string{"--endpoint", "URL"}, env: []string{"ANTHROPIC_API_KEY=KEY"}},
+		"pi own server": {runtime: "pi", model: "vllm/org/coder:7b", header: "Authorization",
+			flags: []string{"--endpoint", "URL"}, env: []string{`AGENTRUN_PI_AUTH={"vllm":{"type":"api_key","key":"KEY"}}`}},
+		"pi user's provider and default model": {runtime: "pi", header: "Authorization", home: map[string]string{
+			".pi/agent/settings.json": `{"defaultProvider":"lab","defaultModel":"coder"}`,
+			".pi/agent/models.json":   `{"providers":{"lab":{"baseUrl":"URL/v1","api":"openai-responses","apiKey":"KEY","models":[{"id":"coder"}]}}}`,
+		}},
+	}
+	t.Parallel()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			job := runnertest.New(t, c.runtime, showEverything, fakemodel.Say("Done."))
+			job.WriteFile("secrets/key", "")
+			fill := strings.NewReplacer("=KEY", "="+job.Key, `"KEY"`, `"`+job.Key+`"`, "=URL", "="+job.Endpoint, `"URL`, `"`+job.Endpoint).Replace
+			job.Flags, job.ModelName = nil, c.model
+			for _, flag := range c.flags {
+				if name, value, isVariable := strings.Cut(fill(flag), "="); isVariable {
+					job.Env, flag = append(job.Env, name+"="+value), name // A value among the flags would show in /proc.
+				} else if path, isURL := strings.CutPrefix(flag, "URL"); isURL {
+					flag = job.Endpoint + path
+				}
+				job.Flags = append(job.Flags, flag)
+			}
+			for _, variable := range c.env {
+				job.Env = append(job.Env, fill(variable))
+			}
+			for name, content := range c.home {
+				job.WriteFile("home/"+name, fill(content))
+			}
+			result := job.Run()
+
+			expect(t, job, result, protocol.StatusFinished)
+			expectEqual(t, "credentials_hidden", result.Start.CredentialsHidden, true)
+			call := job.Model.Calls().Last()
+			expectEqual(t, c.header, strings.TrimPrefix(call.Header.Get(c.header), "Bearer "), job.Key)
+			if !mentions(call.ToolResults, "LANG=") || mentions(call.ToolResults, job.Key) {
+				t.Errorf("the agent saw %q, want its environment and no key", call.ToolResults)
+			}
+		})
+	}
+}
+
+func TestKeyIsNotSentToABaseURLFromElsewhere(t *testing.T) {
+	variables := map[string]string{"claude-code": "ANTHROPIC_BASE_URL", "codex": "OPENAI_BASE_URL"}
+	each(t, delegating, func(t *testing.T, runtime string) {
+		job := runnertest.New(t, runtime)
+		job.Flags = []string{"--api-key-file", job.WriteFile("key", job.Key), "--dry-run"}
+		job.Run("--env", variables[runtime]+"="+job.Endpoint).Expect(protocol.StatusRejected, variables[runtime], "--endpoint")
+	})
+}
+
+func TestNoCredential(t *testing.T) {
+	eachRuntime(t, func(t *testing.T, runtime string) {
+		job := runnertest.New(t, runtime)
+		job.Flags = []string{"--endpoint", job.Endpoint}
+		job.Run().Expect(protocol.StatusRejected, "no credential", "--api-key-file")
+	})
+}
+
+// year2100 is an expiry that needs no refresh.
+const year2100 = 4102444800
+
+func TestSubscriptionLogin(t *testing.T) {
+	claims := fmt.Sprintf(`{"exp":%d,"https://api.openai.com/auth":{"chatgpt_plan_type":"plus","chatgpt_account_id":"account-1"}}`, year2100)
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".sk-ant-oat-dummy"
+	logins := map[string]struct{ file, content string }{
+		"claude-code": {".claude/.credentials.json",
+			`{"claudeAiOauth":{"accessToken":%[1]q,"refreshToken":"dummy-refresh","expiresAt":%[2]d000,"scopes":["user:inference"]}}`},
+		"codex": {".codex/auth.json",
+			`{"tokens":{"id_token":%[1]q,"access_token":%[1]q,"refresh_token":"dummy-refresh","account_id":"account-%[2]d"},"last_refresh":"2099-01-01T00:00:00Z"}`},
+		"pi": {".pi/agent/auth.json", `{"anthropic":{"type":"oauth","access":%[1]q,"refresh":"dummy-refresh","expires":%[2]d000}}`},
+	}
+	eachRuntime(t, func(t *testing.T, runtime string) {
+		job := runnertest.New(t, runtime)
+		job.Key, job.Flags = token, []string{"--endpoint", job.Endpoint}
+		if runtime == "pi" {
+			job.ModelName = "anthropic/claude-sonnet-5"
+		}
+		job.Script(fakemodel.Shell("true"), fakemodel.Say("The token is "+token))
+		file, content := "home/"+logins[runtime].file, fmt.Sprintf(logins[runtime].content, token, year2100)
+		job.WriteFile(file, content)
+		result := job.Run()
+
+		expect(t, job, result, protocol.StatusFinished)
+		expectEqual(t, "credentials_hidden", result.Start.CredentialsHidden, false)
+		expectEqual(t, "the stored login", job.ReadFile(file), content)
+		expectEqual(t, "the denied hosts", strings.Join(result.End.DeniedHosts, " "), "")
+		if runtime == "codex" {
+			expectEqual(t, "the account", job.Model.Calls().Last().Header.Get("Chatgpt-Account-Id"), fmt.Sprint("account-", year2100))
+		}
+	})
+}
