@@ -4,6 +4,7 @@
 repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/agentrun
 system_path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+nodejs=24.16.0
 
 say() { echo "==> $*" >&2; }
 
@@ -25,4 +26,22 @@ usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
 quietly() {
   local output
   output=$("$@" 2>&1) || die "$1 failed:"$'\n'"$output"
+}
+
+# lock NAME waits for a lock and holds it until the script and its children end, or close $lock.
+lock() {
+  mkdir -p "$cache/locks"
+  exec {lock}>"$cache/locks/$1"
+  flock --nonblock "$lock" && return
+  say "waiting for another ${0##*/}"
+  flock "$lock"
+}
+
+# await SECONDS COMMAND... repeats a command until it succeeds, and fails if that takes too long.
+await() {
+  local deadline=$((SECONDS + $1))
+  until "${@:2}" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.3
+  done
 }
