@@ -53,7 +53,7 @@ func (a *app) runDoctor(names []string, opts *options, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	config := doctor.Config{Spec: *opts.toSpec(""), Environ: a.Environ, Probe: []string{self, probeCommandName}, Signals: catchSignals()}
+	config := doctor.Config{Spec: *opts.toSpec(""), Environ: a.Environ, Probe: []string{self, probeCommandName}}
 	if opts.debug {
 		config.Debug = a.newConsole(output.JSONL)
 	}
@@ -68,7 +68,11 @@ func (a *app) runDoctor(names []string, opts *options, asJSON bool) error {
 		}
 	}
 
-	report, err := doctor.Check(config)
+	checks, err := doctor.New(config)
+	if err != nil {
+		return err
+	}
+	report, err := checks.Check(catchSignals())
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,10 @@
 package cli_test
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
+	"os"
 	"testing"
 
 	"github.com/agentrun-dev/agentrun/runner/doctor"
@@ -31,5 +34,28 @@ func TestDoctorPassesTheRealCLIsWithoutCallingTheModel(t *testing.T) {
 			}
 			expectCleanedUp(t, job)
 		})
+	}
+}
+
+func TestInterruptedDoctorPrintsWhatItHasDone(t *testing.T) {
+	job := runnertest.New(t, "codex")
+	job.StandIn("echo waiting >&2; sleep 600")
+	cmd := job.Command("doctor", "claude-code", "codex", "--json", "--debug")
+	read, write := pipe(t)
+	var stdout bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, write
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	write.Close()
+	for lines := bufio.NewScanner(read); lines.Scan(); {
+		if lines.Text() == "waiting" {
+			_ = cmd.Process.Signal(os.Interrupt)
+		}
+	}
+	err := cmd.Wait()
+	var results []doctor.Result
+	if cmd.ProcessState.ExitCode() != 130 || json.Unmarshal(stdout.Bytes(), &results) != nil || len(results) != 4 {
+		t.Errorf("got %v and %s, want exit code 130 and claude-code's checks", err, &stdout)
 	}
 }

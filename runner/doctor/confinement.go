@@ -24,7 +24,7 @@ type expectation struct {
 	what string
 }
 
-func (d *doctor) checkSandbox() verdict {
+func (d *Doctor) checkSandbox() verdict {
 	if d.sandboxOff {
 		return verdict{Skip, "the sandbox is off: nothing limits what the agent writes or reads"}
 	}
@@ -57,7 +57,7 @@ func (d *doctor) checkSandbox() verdict {
 	return v
 }
 
-func (d *doctor) checkNetwork() verdict {
+func (d *Doctor) checkNetwork() verdict {
 	var addresses [2]string
 	for i := range addresses {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -87,7 +87,7 @@ func (d *doctor) checkNetwork() verdict {
 }
 
 // probe has the attempts made from the agent's place. It skips, with the runner's reason, if that is not a sandbox.
-func (d *doctor) probe(spec protocol.Spec, hosts []string, expected []expectation) (protocol.Backend, verdict) {
+func (d *Doctor) probe(spec protocol.Spec, hosts []string, expected []expectation) (protocol.Backend, verdict) {
 	var attempts []attempt
 	for _, e := range expected {
 		attempts = append(attempts, e.attempt)

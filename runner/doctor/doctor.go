@@ -47,8 +47,6 @@ type Config struct {
 	Environ []string
 	// Probe is the command, with an absolute path, that calls [Probe] with one more argument.
 	Probe []string
-	// Signals end the checks early.
-	Signals <-chan os.Signal
 	// Debug, if set, is told how each program is started and what it writes to standard error.
 	Debug io.Writer
 }
@@ -68,8 +66,10 @@ type verdict struct {
 
 func failed(format string, args ...any) verdict { return verdict{Fail, fmt.Sprintf(format, args...)} }
 
-type doctor struct {
+// Doctor checks one set-up.
+type Doctor struct {
 	Config
+	signals <-chan os.Signal
 	masker  credential.Masker
 	secrets runtime.Secrets
 	// sandboxOff is set when the options or AGENTRUN_SANDBOX turn the sandbox off.
@@ -78,12 +78,15 @@ type doctor struct {
 	interrupted int
 }
 
-// Check runs the checks. An error means that the options themselves are wrong.
-func Check(config Config) (Report, error) {
-	d := &doctor{Config: config}
-	if err := d.readOptions(); err != nil {
-		return Report{}, err
-	}
+// New reads the files that the options name. An error means that the options themselves are wrong.
+func New(config Config) (*Doctor, error) {
+	d := &Doctor{Config: config}
+	return d, d.readOptions()
+}
+
+// Check runs the checks, until they are done or a signal arrives.
+func (d *Doctor) Check(signals <-chan os.Signal) (Report, error) {
+	d.signals = signals
 	// All CLIs are wrapped in the same way, so these hold for every runtime.
 	sandbox := d.checkSandbox()
 	network := verdict{Skip, "there is no sandbox to hold the agent to a network mode"}
@@ -120,7 +123,7 @@ func Check(config Config) (Report, error) {
 }
 
 // readOptions reads each file once, because it may be a pipe.
-func (d *doctor) readOptions() (err error) {
+func (d *Doctor) readOptions() (err error) {
 	if d.secrets.APIKey, err = input.Key("the API key", d.Spec.Credentials.APIKey); err != nil {
 		return err
 	}
@@ -146,10 +149,10 @@ func (d *doctor) readOptions() (err error) {
 	return err
 }
 
-func (d *doctor) assemble(removed []string) (*env.Session, error) {
+func (d *Doctor) assemble(removed []string) (*env.Session, error) {
 	return env.Assemble(env.Config{Inherited: d.Environ, Spec: d.Spec.Environment, Removed: removed, OnSecret: d.masker.Add})
 }
 
-func (d *doctor) networkMode() protocol.NetworkMode {
+func (d *Doctor) networkMode() protocol.NetworkMode {
 	return cmp.Or(d.Spec.Network.Mode, protocol.NetworkNone)
 }

@@ -17,7 +17,7 @@ func notInstalled(info runtime.Info) verdict {
 }
 
 // checkVersion starts the CLI in a sandbox if there is one to be had. Whether there is, is another check's matter.
-func (d *doctor) checkVersion(info runtime.Info, path string) verdict {
+func (d *Doctor) checkVersion(info runtime.Info, path string) verdict {
 	sandbox := protocol.Sandbox{Mode: protocol.SandboxRelax, Backend: d.Spec.Sandbox.Backend}
 	if d.sandboxOff {
 		sandbox = protocol.Sandbox{Mode: protocol.SandboxOff}

@@ -3,7 +3,7 @@ package doctor
 import "github.com/agentrun-dev/agentrun/runner/runtime"
 
 // checkLogin finds the credential that a run would use. It stores nothing and sends nothing.
-func (d *doctor) checkLogin(rt runtime.Runtime, session runtime.Environment) verdict {
+func (d *Doctor) checkLogin(rt runtime.Runtime, session runtime.Environment) verdict {
 	spec := d.Spec
 	spec.Runtime = rt.Info().Name
 	access, err := rt.Connect(&spec, d.secrets, session)

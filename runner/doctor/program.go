@@ -31,14 +31,14 @@ type program struct {
 }
 
 // run gives the program the caller's environment, and the rest of spec.
-func (d *doctor) run(p *program, spec protocol.Spec) {
+func (d *Doctor) run(p *program, spec protocol.Spec) {
 	if d.interrupted != 0 {
 		p.end = &protocol.End{}
 		return
 	}
 	spec.Runtime, spec.Prompt.Text, spec.Limits.Timeout = "doctor", "-", programTimeout
 	spec.Environment.Path, spec.Environment.Vars = d.Spec.Environment.Path, d.Spec.Environment.Vars
-	options := runner.Options{Runtime: p, Environ: d.Environ, Signals: d.Signals, Stderr: io.Discard, Emit: func(event protocol.Event) {
+	options := runner.Options{Runtime: p, Environ: d.Environ, Signals: d.signals, Stderr: io.Discard, Emit: func(event protocol.Event) {
 		if start, ok := event.(*protocol.Start); ok {
 			p.start = start
 		}

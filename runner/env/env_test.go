@@ -145,10 +145,7 @@ func TestLookHelperPassesOverWhatTheAgentControls(t *testing.T) {
 		"work/bin/git": "", "workshop/git": "", "other/sh": "", "alias": "-> work",
 		"into/git": "-> ../work/bin/git", "work/out/git": "-> ../../other/sh",
 	})
-	search := "PATH=work/bin"
-	for _, entry := range []string{"work/bin", "alias/bin", "into", "work/out", "alias/out"} {
-		search += ":" + dir + "/" + entry
-	}
+	search := strings.ReplaceAll("PATH=work/bin:@/work/bin:@/alias/bin:@/into:@/work/out:@/alias/out", "@", dir)
 	for _, untrusted := range []string{dir + "/work", dir + "/alias"} {
 		if got, err := env.LookHelper("git", []string{search}, []string{untrusted}); !errors.Is(err, exec.ErrNotFound) {
 			t.Errorf("got %q, %v; want nothing", got, err)
