@@ -1,0 +1,13 @@
+// Package v1alpha1 is the agentrun.dev API.
+//
+// An [AgentRun] is one run of a coding agent. An [AgentRunTemplate] holds [RunSettings] that runs share, and can
+// limit what they change. The API server validates both, by OpenAPI and CEL; there is no webhook.
+//
+// No spec field has a default in the CRD, because the operator applies defaults after the template.
+//
+// +kubebuilder:object:generate=true
+// +groupName=agentrun.dev
+package v1alpha1
+
+//go:generate go tool controller-gen object crd paths=. output:crd:dir=../../config/crd
+//go:generate go tool controller-gen crd paths=. output:crd:dir=../../charts/agentrun/files/crds

@@ -1,0 +1,27 @@
+package v1alpha1
+
+// What marks the pods that the operator makes.
+const (
+	// LabelManagedBy is on every such pod, with the value ManagedBy. The operator watches no others.
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	// ManagedBy is the value of LabelManagedBy.
+	ManagedBy = "agentrun"
+
+	// LabelRun holds the run's name, shortened if it has more than 63 characters.
+	LabelRun = "agentrun.dev/run"
+	// LabelRunUID tells a run's pods from those of an earlier run with the same name.
+	LabelRunUID = "agentrun.dev/run-uid"
+	// LabelAttempt counts a run's pods from 1.
+	LabelAttempt = "agentrun.dev/attempt"
+
+	// AnnotationRun holds the run's whole name.
+	AnnotationRun = "agentrun.dev/run"
+	// AnnotationStopRequested holds the time at which the operator asked the pod to stop, in RFC 3339.
+	AnnotationStopRequested = "agentrun.dev/stop-requested"
+
+	// FinalizerOutcome keeps a pod until its outcome is in the run's status.
+	FinalizerOutcome = "agentrun.dev/outcome"
+
+	// ContainerName is the container whose log is the run's event stream.
+	ContainerName = "agent"
+)

@@ -1,0 +1,64 @@
+package v1alpha1
+
+// Phase is where a run is in its life.
+//
+// +kubebuilder:validation:Enum=Pending;Running;Succeeded;Failed
+type Phase string
+
+// The phases. Succeeded and Failed are final.
+const (
+	PhasePending   Phase = "Pending"
+	PhaseRunning   Phase = "Running"
+	PhaseSucceeded Phase = "Succeeded"
+	PhaseFailed    Phase = "Failed"
+)
+
+// Reason says why a run is in its phase. A running run has none.
+type Reason string
+
+// The reasons for Pending.
+const (
+	// ReasonQueued is a wait for a template's maxConcurrent, a ResourceQuota or a scheduling gate.
+	ReasonQueued Reason = "Queued"
+	// ReasonStarting is a wait for the pod. The message names what blocks it, if anything does.
+	ReasonStarting Reason = "Starting"
+)
+
+// ReasonFinished is the reason for Succeeded.
+const ReasonFinished Reason = "Finished"
+
+// The reasons for Failed.
+const (
+	// ReasonAgentFailed is an error of the agent or of the model API, a refused key included.
+	ReasonAgentFailed Reason = "AgentFailed"
+	// ReasonRejected is a refusal before the agent started.
+	ReasonRejected Reason = "Rejected"
+	// ReasonTimedOut is the timeout or the idle timeout.
+	ReasonTimedOut Reason = "TimedOut"
+	// ReasonLimitExceeded is maxTurns, maxTokens or maxCostUSD.
+	ReasonLimitExceeded Reason = "LimitExceeded"
+	// ReasonInvalidOutput is an answer that does not satisfy outputSchema.
+	ReasonInvalidOutput Reason = "InvalidOutput"
+	// ReasonCancelled follows spec.cancel.
+	ReasonCancelled Reason = "Cancelled"
+	// ReasonDisrupted is an eviction, a preemption, a deleted pod or a lost node.
+	ReasonDisrupted Reason = "Disrupted"
+	// ReasonOOMKilled is a kill for lack of memory.
+	ReasonOOMKilled Reason = "OOMKilled"
+	// ReasonStartFailed is a pod that was refused or did not start in time.
+	ReasonStartFailed Reason = "StartFailed"
+	// ReasonResultLost is an outcome or an output that could not be recovered from the pod.
+	ReasonResultLost Reason = "ResultLost"
+)
+
+// The types of a run's conditions.
+const (
+	// ConditionFinished is True at any end.
+	ConditionFinished = "Finished"
+	// ConditionSucceeded is Unknown until the end.
+	ConditionSucceeded = "Succeeded"
+	// ConditionReconciling is True until the end, for tools that follow kstatus.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is True for a failed run, for tools that follow kstatus.
+	ConditionStalled = "Stalled"
+)

@@ -1,0 +1,88 @@
+// Command agentrun-operator runs AgentRuns as pods. docs/install.md describes its flags and its configuration file.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/zapr"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/yaml"
+
+	"github.com/agentrun-dev/agentrun/controllers/operator"
+)
+
+func main() {
+	if err := run(signals.SetupSignalHandler()); err != nil {
+		fmt.Fprintln(os.Stderr, "agentrun-operator:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	options := operator.Options{
+		Manager: manager.Options{
+			LeaderElectionID: "agentrun-operator",
+			// Safe, because the process ends as soon as the manager does.
+			LeaderElectionReleaseOnCancel: true,
+		},
+		Metrics:      metrics.Registry,
+		DrainTimeout: 30 * time.Second,
+	}
+	configFile := flag.String("config", "/etc/agentrun/config.yaml", "`file` with the runner's image and the other settings of all runs' pods")
+	verbosity := flag.Int("v", 0, "log `level`: 0 for endings and errors, more for detail")
+	flag.Func("namespaces", "comma-separated `names` of the only namespaces to watch (default all)", func(names string) error {
+		options.Namespaces = strings.FieldsFunc(names, func(r rune) bool { return r == ',' || r == ' ' })
+		return nil
+	})
+	flag.BoolVar(&options.Manager.LeaderElection, "leader-elect", true, "act only while holding a lease in the operator's namespace")
+	flag.IntVar(&options.Manager.Controller.MaxConcurrentReconciles, "workers", 16, "how many runs to reconcile at once")
+	flag.DurationVar(&options.ProgressInterval, "progress-interval", 2*time.Second, "least time between two updates of a run's progress")
+	flag.StringVar(&options.Manager.Metrics.BindAddress, "metrics-address", ":8080", "`address` of /metrics, or 0 for none")
+	flag.StringVar(&options.Manager.HealthProbeBindAddress, "probe-address", ":8081", "`address` of /healthz and /readyz, or 0 for none")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+
+	logger := newLogger(*verbosity)
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	content, err := os.ReadFile(*configFile)
+	if err != nil {
+		return err
+	}
+	if err := yaml.UnmarshalStrict(content, &options.Pods); err != nil {
+		return fmt.Errorf("%s: %w", *configFile, err)
+	}
+	restConfig, err := config.GetConfig()
+	if err != nil {
+		return err
+	}
+	mgr, err := operator.New(ctx, restConfig, options)
+	if err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// newLogger writes JSON lines to standard error. zap counts verbosity downwards.
+func newLogger(verbosity int) logr.Logger {
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime = zapcore.RFC3339TimeEncoder
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(os.Stderr), zapcore.Level(-verbosity))
+	return zapr.NewLogger(zap.New(core))
+}

@@ -1,0 +1,73 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: agentrun-operator
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/log
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - resourcequotas
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - agentrun.dev
+  resources:
+  - agentruns
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - agentrun.dev
+  resources:
+  - agentruns/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - agentrun.dev
+  resources:
+  - agentruns/status
+  verbs:
+  - patch
+  - update
+- apiGroups:
+  - agentrun.dev
+  resources:
+  - agentruntemplates
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch

@@ -1,0 +1,10 @@
+# kubectl create secret generic anthropic --from-literal=api-key="$ANTHROPIC_API_KEY"
+apiVersion: agentrun.dev/v1alpha1
+kind: AgentRun
+metadata:
+  name: hello
+spec:
+  runtime: claude-code
+  prompt: Write a haiku about Kubernetes.
+  credentials:
+    apiKey: {name: anthropic, key: api-key}

@@ -1,0 +1,92 @@
+package agentrun
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+)
+
+// The cache's indexes. Those of runs leave out the finished ones.
+const (
+	// indexRun finds pods by their run's name.
+	indexRun = "run"
+	// indexTemplate finds runs by their template's name.
+	indexTemplate = "template"
+	// indexOverQuota finds, under the key "true", the runs whose pod a ResourceQuota refused.
+	indexOverQuota = "overQuota"
+)
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	indexRuns := func(name string, key func(*v1alpha1.AgentRun) []string) error {
+		return indexer.IndexField(ctx, &v1alpha1.AgentRun{}, name, func(object client.Object) []string {
+			if run := object.(*v1alpha1.AgentRun); !run.Finished() {
+				return key(run)
+			}
+			return nil
+		})
+	}
+	return errors.Join(
+		indexer.IndexField(ctx, &corev1.Pod{}, indexRun, func(pod client.Object) []string {
+			if name := pod.GetAnnotations()[v1alpha1.AnnotationRun]; name != "" {
+				return []string{name}
+			}
+			return nil
+		}),
+		indexRuns(indexTemplate, func(run *v1alpha1.AgentRun) []string {
+			if ref := run.Spec.TemplateRef; ref != nil {
+				return []string{ref.Name}
+			}
+			return nil
+		}),
+		indexRuns(indexOverQuota, func(run *v1alpha1.AgentRun) []string {
+			if status := &run.Status; status.Reason == v1alpha1.ReasonQueued && status.Attempt > 0 && status.PodUID == "" {
+				return []string{"true"}
+			}
+			return nil
+		}),
+	)
+}
+
+// listRuns returns runs that share memory with the cache, and must not be changed.
+func (r *Reconciler) listRuns(ctx context.Context, namespace, index, key string) ([]*v1alpha1.AgentRun, error) {
+	var list v1alpha1.AgentRunList
+	err := r.Client.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
+	runs := make([]*v1alpha1.AgentRun, len(list.Items))
+	for i := range list.Items {
+		runs[i] = &list.Items[i]
+	}
+	return runs, err
+}
+
+// TrimRun drops from a cached run what is large and not needed. Of a finished run that includes the prompt, the
+// result and the output: read those from the API server.
+func TrimRun(run *v1alpha1.AgentRun) {
+	run.ManagedFields = nil
+	delete(run.Annotations, corev1.LastAppliedConfigAnnotation)
+	if run.Finished() {
+		run.Spec.Prompt, run.Status.Result, run.Status.Output = "", "", nil
+	}
+}
+
+// TrimPod keeps of a cached pod only what the operator reads. Such a pod may be patched, but never updated.
+func TrimPod(pod *corev1.Pod) {
+	pod.ManagedFields = nil
+	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool {
+		return key != v1alpha1.AnnotationRun && key != v1alpha1.AnnotationStopRequested
+	})
+	pod.Spec = corev1.PodSpec{
+		NodeName:                      pod.Spec.NodeName,
+		SchedulingGates:               pod.Spec.SchedulingGates,
+		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
+	}
+	for _, containers := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i, container := range containers {
+			containers[i] = corev1.ContainerStatus{Name: container.Name, State: container.State}
+		}
+	}
+}

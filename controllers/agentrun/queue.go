@@ -1,0 +1,86 @@
+package agentrun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/controllers/phase"
+)
+
+const unlimited = math.MaxInt32
+
+// ticket is a run's place in its template's queue: the resource version at which the operator first saw it.
+// Creation times would not do, as they count whole seconds. A watch delivers in the order of resource versions,
+// so a cache that holds a run also holds every run ahead of it, and no lock or counter is needed.
+func ticket(run *v1alpha1.AgentRun) string {
+	return cmp.Or(run.Status.QueueTicket, run.ResourceVersion)
+}
+
+// byTicket compares tickets as the decimal numbers that they are.
+func byTicket(a, b *v1alpha1.AgentRun) int {
+	first, second := ticket(a), ticket(b)
+	return cmp.Or(cmp.Compare(len(first), len(second)), cmp.Compare(first, second))
+}
+
+// templateGate holds a run until fewer than maxConcurrent runs of its template are under way or ahead of it.
+// Counting those that are ahead, started or not, is what makes a stale cache harmless.
+func (r *Reconciler) templateGate(ctx context.Context, run *v1alpha1.AgentRun, _ *v1alpha1.RunSettings) (*phase.Verdict, error) {
+	limit, err := r.concurrencyLimit(ctx, run)
+	if limit == unlimited || err != nil {
+		return nil, err
+	}
+	name := run.Spec.TemplateRef.Name
+	runs, err := r.listRuns(ctx, run.Namespace, indexTemplate, name)
+	if err != nil {
+		return nil, err
+	}
+	taken := 0
+	for _, other := range runs {
+		if other.UID != run.UID && (other.Status.Attempt > 0 || byTicket(other, run) < 0) {
+			taken++
+		}
+	}
+	if taken < limit {
+		return nil, nil
+	}
+	message := fmt.Sprintf("waiting for a turn under the maxConcurrent of AgentRunTemplate %q", name)
+	return &phase.Verdict{Reason: v1alpha1.ReasonQueued, Message: message}, nil
+}
+
+// concurrencyLimit is the template's present limit or, if the template is gone, the one that the run saw.
+func (r *Reconciler) concurrencyLimit(ctx context.Context, run *v1alpha1.AgentRun) (int, error) {
+	if run.Spec.TemplateRef == nil {
+		return unlimited, nil
+	}
+	var template v1alpha1.AgentRunTemplate
+	err := r.Client.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: run.Spec.TemplateRef.Name}, &template)
+	if apierrors.IsNotFound(err) {
+		template.Spec, err = ptr.Deref(run.Status.Inherited, template.Spec), nil
+	}
+	return int(ptr.Deref(template.Spec.MaxConcurrent, unlimited)), err
+}
+
+// nextInLine returns the runs that may start now that run has left its place in the queue.
+func (r *Reconciler) nextInLine(ctx context.Context, run *v1alpha1.AgentRun) ([]*v1alpha1.AgentRun, error) {
+	limit, err := r.concurrencyLimit(ctx, run)
+	if limit == unlimited || err != nil {
+		return nil, err
+	}
+	return r.firstInLine(ctx, run.Namespace, run.Spec.TemplateRef.Name, limit)
+}
+
+// firstInLine returns the runs that have not begun, among the first of a template.
+func (r *Reconciler) firstInLine(ctx context.Context, namespace, template string, places int) ([]*v1alpha1.AgentRun, error) {
+	runs, err := r.listRuns(ctx, namespace, indexTemplate, template)
+	slices.SortFunc(runs, byTicket)
+	begun := func(run *v1alpha1.AgentRun) bool { return run.Status.Attempt > 0 }
+	return slices.DeleteFunc(runs[:min(len(runs), places)], begun), err
+}

@@ -1,0 +1,87 @@
+package agentrun
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+)
+
+type workQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// SetupWithManager registers the reconciler and its watches.
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
+	r.gates = []gate{r.templateGate}
+	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+		return err
+	}
+	return builder.ControllerManagedBy(mgr).
+		For(&v1alpha1.AgentRun{}).
+		// By annotation, not by owner: a pod that has lost its owner still has our finalizer.
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOfPod)).
+		Watches(&v1alpha1.AgentRun{}, handler.Funcs{UpdateFunc: r.onRunUpdate, DeleteFunc: r.onRunDelete}).
+		Watches(&v1alpha1.AgentRunTemplate{}, wake(r.waitingForTemplate)).
+		Watches(&corev1.ResourceQuota{}, handler.Funcs{UpdateFunc: r.onQuotaUpdate, DeleteFunc: r.onQuotaDelete}).
+		WatchesRawSource(&r.memory).
+		Complete(r)
+}
+
+func runOfPod(_ context.Context, pod client.Object) []reconcile.Request {
+	name := pod.GetAnnotations()[v1alpha1.AnnotationRun]
+	if name == "" {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: pod.GetNamespace(), Name: name}}}
+}
+
+func (r *Reconciler) onRunUpdate(ctx context.Context, change event.UpdateEvent, queue workQueue) {
+	before, after := change.ObjectOld.(*v1alpha1.AgentRun), change.ObjectNew.(*v1alpha1.AgentRun)
+	if !before.Finished() && (after.Finished() || ticket(before) != ticket(after)) {
+		r.moveQueue(ctx, after, queue)
+	}
+}
+
+func (r *Reconciler) onRunDelete(ctx context.Context, deletion event.DeleteEvent, queue workQueue) {
+	if run := deletion.Object.(*v1alpha1.AgentRun); !run.Finished() {
+		r.moveQueue(ctx, run, queue)
+	}
+}
+
+func (r *Reconciler) moveQueue(ctx context.Context, left *v1alpha1.AgentRun, queue workQueue) {
+	runs, err := r.nextInLine(ctx, left)
+	for _, request := range requests(ctx, runs, err) {
+		queue.Add(request)
+	}
+}
+
+func (r *Reconciler) waitingForTemplate(ctx context.Context, template client.Object) ([]*v1alpha1.AgentRun, error) {
+	return r.firstInLine(ctx, template.GetNamespace(), template.GetName(), unlimited)
+}
+
+// wake returns a handler that reconciles the runs which wait for an object, whenever it changes.
+func wake(waiting func(context.Context, client.Object) ([]*v1alpha1.AgentRun, error)) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		runs, err := waiting(ctx, object)
+		return requests(ctx, runs, err)
+	})
+}
+
+func requests(ctx context.Context, runs []*v1alpha1.AgentRun, err error) []reconcile.Request {
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Cannot find the runs to wake")
+	}
+	requests := make([]reconcile.Request, len(runs))
+	for i, run := range runs {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(run)
+	}
+	return requests
+}

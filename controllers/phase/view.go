@@ -1,0 +1,116 @@
+package phase
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+)
+
+// kueuePreemption is Kueue's counterpart of corev1.DisruptionTarget.
+const kueuePreemption corev1.PodConditionType = "TerminationTarget"
+
+// View reads what a pod says about the runner's container.
+type View struct{ *corev1.Pod }
+
+func (v View) runner() corev1.ContainerState {
+	for _, container := range v.Status.ContainerStatuses {
+		if container.Name == v1alpha1.ContainerName {
+			return container.State
+		}
+	}
+	return corev1.ContainerState{}
+}
+
+// startedAt is zero unless the container is known to have started.
+func (v View) startedAt() time.Time {
+	switch state := v.runner(); {
+	case state.Running != nil:
+		return state.Running.StartedAt.Time
+	// A container that could not be started has the epoch here.
+	case state.Terminated != nil && state.Terminated.StartedAt.Unix() > 0:
+		return state.Terminated.StartedAt.Time
+	}
+	return time.Time{}
+}
+
+// Started reports whether the runner has started, and so has a log.
+func (v View) Started() bool { return !v.startedAt().IsZero() }
+
+// Dead reports whether the runner is known not to run, now or later.
+func (v View) Dead() bool {
+	// A pod that is being deleted cannot be bound to a node.
+	neverScheduled := v.DeletionTimestamp != nil && v.Spec.NodeName == ""
+	return v.runner().Terminated != nil || v.Ended() || neverScheduled
+}
+
+// Ended reports whether all of the pod's containers are done, sidecars included.
+func (v View) Ended() bool {
+	return v.Status.Phase == corev1.PodSucceeded || v.Status.Phase == corev1.PodFailed
+}
+
+func (v View) condition(conditionType corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range v.Status.Conditions {
+		if condition.Type == conditionType {
+			return condition
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+// disruption says what took the pod away, or is empty.
+func (v View) disruption() string {
+	for _, conditionType := range []corev1.PodConditionType{corev1.DisruptionTarget, kueuePreemption} {
+		if condition := v.condition(conditionType); condition.Status == corev1.ConditionTrue {
+			return "the pod was disrupted: " + describe(condition.Reason, condition.Message)
+		}
+	}
+	terminated := v.runner().Terminated
+	switch {
+	case slices.Contains([]string{"Evicted", "Preempting", "Terminated", "NodeShutdown", "NodeLost"}, v.Status.Reason):
+		return "the pod was disrupted: " + describe(v.Status.Reason, v.Status.Message)
+	case v.DeletionTimestamp != nil:
+		return "the pod was deleted"
+	case terminated != nil && (terminated.Reason == "Unknown" || terminated.Reason == "ContainerStatusUnknown") && !v.pastDeadline():
+		return "the pod's node lost track of it, as after a restart"
+	}
+	return ""
+}
+
+func (v View) pastDeadline() bool { return v.Status.Reason == "DeadlineExceeded" }
+
+// gates names the scheduling gates that hold the pod, or is empty.
+func (v View) gates() string {
+	var names []string
+	for _, gate := range v.Spec.SchedulingGates {
+		names = append(names, gate.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Obstacle says what keeps the pod from starting, as far as its status tells, and whether it will do so for good.
+func (v View) Obstacle() (message string, final bool) {
+	if scheduled := v.condition(corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+		return "the pod cannot be scheduled: " + cmp.Or(scheduled.Message, scheduled.Reason), false
+	}
+	for _, container := range slices.Concat(v.Status.InitContainerStatuses, v.Status.ContainerStatuses) {
+		waiting, terminated := container.State.Waiting, container.State.Terminated
+		if terminated != nil && terminated.ExitCode != 0 {
+			return fmt.Sprintf("container %s failed: %s", container.Name, describe(terminated.Reason, terminated.Message)), false
+		}
+		if waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
+			final := waiting.Reason == "InvalidImageName" || waiting.Reason == "ErrImageNeverPull"
+			return fmt.Sprintf("container %s cannot start: %s", container.Name, describe(waiting.Reason, waiting.Message)), final
+		}
+	}
+	return describe(v.Status.Reason, v.Status.Message), false
+}
+
+func describe(reason, message string) string {
+	return strings.Trim(reason+": "+strings.TrimSpace(message), ": ")
+}

@@ -1,0 +1,71 @@
+// Package resolve works out a run's settings from its spec, its template and the defaults, in that order.
+//
+// The operator copies the template to status.inherited when it first sees a run, after [Check] has accepted the
+// pair. [Settings] reads only the run, so it gives the same answer for the run's whole life.
+package resolve
+
+import (
+	"cmp"
+	"reflect"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+)
+
+// The limits of a run that sets none.
+const (
+	DefaultTimeout      = time.Hour
+	DefaultIdleTimeout  = 30 * time.Minute
+	DefaultStartTimeout = 10 * time.Minute
+)
+
+// Settings returns a copy of the settings that hold for run. Its Limits, their three durations, its Sandbox and
+// its Pod are never nil.
+func Settings(run *v1alpha1.AgentRun) *v1alpha1.RunSettings {
+	settings := &run.Spec.RunSettings
+	if inherited := run.Status.Inherited; inherited != nil {
+		settings = Overlay(settings, &inherited.RunSettings)
+	}
+	settings = Overlay(settings, defaults())
+	settings.Sandbox.Mode = cmp.Or(settings.Sandbox.Mode, v1alpha1.SandboxRequired)
+	return settings
+}
+
+func defaults() *v1alpha1.RunSettings {
+	return &v1alpha1.RunSettings{
+		Limits: &v1alpha1.Limits{
+			Timeout:      &metav1.Duration{Duration: DefaultTimeout},
+			IdleTimeout:  &metav1.Duration{Duration: DefaultIdleTimeout},
+			StartTimeout: &metav1.Duration{Duration: DefaultStartTimeout},
+		},
+		Sandbox: &v1alpha1.Sandbox{},
+		Pod:     &v1alpha1.PodSettings{},
+	}
+}
+
+// Overlay returns a copy of top in which unset fields come from base. Limits and Pod are merged field by field.
+// Every other field is taken whole, so that a key from one side never meets an endpoint or a variable from the other.
+func Overlay(top, base *v1alpha1.RunSettings) *v1alpha1.RunSettings {
+	top, base = top.DeepCopy(), base.DeepCopy()
+	if top.Prompt != "" || top.PromptFrom != nil {
+		base.Prompt, base.PromptFrom = "", nil
+	}
+	fillUnset(top.Limits, base.Limits)
+	fillUnset(top.Pod, base.Pod)
+	fillUnset(top, base)
+	return top
+}
+
+func fillUnset[Struct any](top, base *Struct) {
+	if top == nil || base == nil {
+		return
+	}
+	to, from := reflect.ValueOf(top).Elem(), reflect.ValueOf(base).Elem()
+	for i := range to.NumField() {
+		if to.Field(i).IsZero() {
+			to.Field(i).Set(from.Field(i))
+		}
+	}
+}
