@@ -1,0 +1,97 @@
+package framework
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentrun-dev/agentrun/test/toolbox"
+)
+
+// The chart's release, as make deploy installs it.
+const (
+	OperatorNamespace = "agentrun-system"
+	release           = "agentrun"
+	operatorSelector  = "app.kubernetes.io/component=operator,app.kubernetes.io/instance=" + release
+)
+
+// Exclusive is the namespace of a test that has the cluster to itself. What it disturbs is put back when it ends.
+type Exclusive struct{ *Namespace }
+
+// Alone waits until no other test or deployment on this machine uses the cluster, and keeps them out.
+func Alone(t testing.TB) Exclusive {
+	t.Helper()
+	hold(t, "e2e", (*flock.Flock).Lock)
+	hold(t, "deploy", (*flock.Flock).Lock)
+	return Exclusive{newNamespace(t)}
+}
+
+func (x Exclusive) operator(args ...string) string {
+	x.t.Helper()
+	return x.Kubectl(append(args, "--namespace", OperatorNamespace, "--selector", operatorSelector)...)
+}
+
+func (x Exclusive) awaitOperatorPods(count int) {
+	x.t.Helper()
+	x.Await("the operator's pods", func() bool { return len(strings.Fields(x.operator("get", "pods", "--output", "name"))) == count })
+	x.operator("rollout", "status", "deployment")
+}
+
+// KillOperator ends the operator with no time to finish its work. Its Deployment starts another.
+func (x Exclusive) KillOperator() {
+	x.t.Helper()
+	x.operator("delete", "pods", "--force", "--grace-period", "0")
+}
+
+// StopOperator returns once the operator is gone, with a function that starts it again.
+func (x Exclusive) StopOperator() (start func()) {
+	x.t.Helper()
+	start = func() {
+		x.t.Helper()
+		x.operator("scale", "deployment", "--replicas", "1")
+		x.awaitOperatorPods(1)
+	}
+	x.t.Cleanup(start)
+	x.operator("scale", "deployment", "--replicas", "0")
+	x.awaitOperatorPods(0)
+	return start
+}
+
+// Configure lays YAML values over the release's, and returns once only an operator that has them is left.
+func (x Exclusive) Configure(values string) {
+	x.t.Helper()
+	helm := toolbox.Path(x.t, "helm")
+	upgrade := func(values, mode string) {
+		x.t.Helper()
+		x.run(values, helm, "upgrade", release, filepath.Join(Root(x.t), "charts", "agentrun"), "--namespace", OperatorNamespace,
+			"--history-max", "3", "--force-conflicts", "--values", "-", mode)
+		x.operator("rollout", "status", "deployment")
+		x.awaitOperatorPods(1)
+	}
+	before := x.run("", helm, "get", "values", release, "--namespace", OperatorNamespace, "--output", "json")
+	if !json.Valid([]byte(before)) {
+		x.t.Fatalf("cannot read the release's values: %s", before)
+	}
+	x.t.Cleanup(func() { upgrade(before, "--reset-values") })
+	upgrade(values, "--reuse-values")
+}
+
+// Restart kills a daemon of the local cluster, such as apiserver or kubelet, and returns once it is back.
+func (x Exclusive) Restart(daemon string) {
+	x.t.Helper()
+	if !x.Local() {
+		x.t.Fatalf("only the local cluster's %s can be restarted", daemon)
+	}
+	x.run("", filepath.Join(Root(x.t), "hack", "cluster"), "restart", daemon)
+}
+
+// Local reports whether this is the cluster of hack/cluster.
+func (c *Cluster) Local() bool {
+	used, errUsed := os.Stat(c.Kubeconfig)
+	local, errLocal := os.Stat(filepath.Join(toolbox.Dir(), "..", "cluster", "admin.conf"))
+	return errUsed == nil && errLocal == nil && os.SameFile(used, local)
+}

@@ -1,0 +1,145 @@
+package framework
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
+	"github.com/agentrun-dev/agentrun/test/toolbox"
+)
+
+// Patience is how long any wait may take. It suits a heavily loaded machine.
+const Patience = 4 * time.Minute
+
+const pollInterval = 250 * time.Millisecond
+
+// Namespace is a test's own part of the cluster. Its methods fail the test on an error.
+type Namespace struct {
+	*Cluster
+	Name string
+	// Model serves this namespace's runs, at Endpoint.
+	Model    *fakemodel.Server
+	Endpoint string
+
+	t      testing.TB
+	serial atomic.Int64
+}
+
+// New makes the test parallel and gives it a namespace. In a test with subtests, call it in each subtest only.
+func New(t testing.TB) *Namespace {
+	t.Helper()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
+	hold(t, "e2e", (*flock.Flock).RLock)
+	return newNamespace(t)
+}
+
+// hold takes a lock that hack/ and other test processes share, until the test ends.
+func hold(t testing.TB, name string, lock func(*flock.Flock) error) {
+	t.Helper()
+	dir := filepath.Join(toolbox.Dir(), "..", "locks")
+	must(t, os.MkdirAll(dir, 0o755))
+	file := flock.New(filepath.Join(dir, name))
+	must(t, lock(file))
+	t.Cleanup(func() { file.Close() })
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func newNamespace(t testing.TB) *Namespace {
+	t.Helper()
+	cluster, err := connect()
+	must(t, err)
+	title := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "-")
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "e2e-" + protocol.Cut(title, 30) + "-"}}
+	must(t, cluster.Client.Create(t.Context(), namespace))
+	ns := &Namespace{Cluster: cluster, Name: namespace.Name, Model: fakemodel.New(), t: t}
+	listener := ns.Listen()
+	ns.Endpoint = "http://" + listener.Addr().String()
+	ns.serve(listener, ns.Model)
+
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(ns.describe())
+			if os.Getenv("AGENTRUN_E2E_KEEP") != "" {
+				return
+			}
+		}
+		must(t, cluster.Client.Delete(context.Background(), namespace))
+	})
+	ns.Await("the default service account", func() bool { return ns.Exists("default", &corev1.ServiceAccount{}) })
+	return ns
+}
+
+// Await waits for a condition, which what describes.
+func (ns *Namespace) Await(what string, condition func() bool) {
+	ns.t.Helper()
+	for deadline := time.Now().Add(Patience); !condition(); time.Sleep(pollInterval) {
+		if time.Now().After(deadline) {
+			ns.t.Fatalf("waited %v for %s", Patience, what)
+		}
+	}
+}
+
+// Create creates an object in the namespace.
+func (ns *Namespace) Create(object client.Object) {
+	ns.t.Helper()
+	object.SetNamespace(ns.Name)
+	must(ns.t, ns.Client.Create(ns.t.Context(), object))
+}
+
+// Exists reads an object of the namespace, and reports whether there is one. It outlasts a restart of the API server.
+func (ns *Namespace) Exists(name string, into client.Object) bool {
+	ns.t.Helper()
+	for deadline := time.Now().Add(Patience); ; time.Sleep(pollInterval) {
+		err := ns.Client.Get(context.Background(), client.ObjectKey{Namespace: ns.Name, Name: name}, into)
+		if client.IgnoreNotFound(err) == nil {
+			return err == nil
+		}
+		if time.Now().After(deadline) {
+			ns.t.Fatalf("reading %s: %v", name, err)
+		}
+	}
+}
+
+// Secret creates a Secret.
+func (ns *Namespace) Secret(name string, data map[string]string) {
+	ns.t.Helper()
+	ns.Create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, StringData: data})
+}
+
+// ConfigMap creates a ConfigMap.
+func (ns *Namespace) ConfigMap(name string, data map[string]string) {
+	ns.t.Helper()
+	ns.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data})
+}
+
+// Restrict enforces the restricted Pod Security Standard, and waits until admission applies it.
+func (ns *Namespace) Restrict() {
+	ns.t.Helper()
+	ns.Kubectl("label", "namespace", ns.Name, "pod-security.kubernetes.io/enforce=restricted")
+	ns.Await("a plain pod to be refused", func() bool {
+		output, _ := ns.TryKubectl("", "run", "probe", "--image=none", "--dry-run=server")
+		return strings.Contains(output, "violates PodSecurity")
+	})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
