@@ -50,7 +50,7 @@ func startsWithPidfd() bool {
 	if err != nil {
 		return false
 	}
-	defer self.Release()
+	defer func() { _ = self.Release() }()
 	return self.WithHandle(func(uintptr) {}) == nil
 }
 

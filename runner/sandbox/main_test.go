@@ -86,6 +86,7 @@ type site struct {
 }
 
 func newSite(t testing.TB, v variant) *site {
+	t.Helper()
 	s := &site{t: t, root: t.TempDir()}
 	s.write("work/own")
 	s.Backend, s.Dir, s.Writable = v.backend, s.path("work"), []string{s.path("work")}

@@ -9,9 +9,11 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -31,11 +33,17 @@ var roles = map[string]func(args []string) error{
 	"fast-open": fastOpen,
 	"unpin":     unpinAndConnect,
 	"mptcp":     func(args []string) error { return connect(args[0], unix.IPPROTO_MPTCP, func(int) {}) },
+	"sockets":   openSockets,
 	"peer":      servePeer,
 	"bystander": standBy,
 	"runner":    runAndStandBy,
 	"limit": func(args []string) error {
 		return unix.Prlimit(number(args[0]), unix.RLIMIT_CORE, &unix.Rlimit{}, nil)
+	},
+	"own-terminal": func([]string) error {
+		terminal, path, err := openTerminal()
+		defer runtime.KeepAlive(terminal)
+		return errors.Join(err, os.WriteFile(path, []byte("x"), 0), os.WriteFile("/dev/shm/own", nil, 0o600), os.Remove("/dev/shm/own"))
 	},
 	"trace": func(args []string) error { return unix.PtraceSeize(number(args[0])) },
 	"shared-memory": func(args []string) error {
@@ -113,6 +121,32 @@ func fastOpen(args []string) error {
 		return err
 	}
 	return unix.Sendto(fd, []byte("?"), unix.MSG_FASTOPEN, sockaddr(args[0]))
+}
+
+// openSockets makes sockets from many threads at once, and then until it runs out of descriptors.
+func openSockets([]string) error {
+	open := func() (int, error) { return unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0) }
+	var group errgroup.Group
+	for range 8 {
+		group.Go(func() error {
+			for range 200 {
+				fd, err := open()
+				if flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags != unix.FD_CLOEXEC {
+					return errors.Join(fmt.Errorf("got descriptor %d with flags %d", fd, flags), err)
+				}
+				unix.Close(fd)
+			}
+			return nil
+		})
+	}
+	err := errors.Join(group.Wait(), unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 32, Max: 32}))
+	for err == nil {
+		_, err = open()
+	}
+	if errors.Is(err, unix.EMFILE) {
+		return nil
+	}
+	return err
 }
 
 // standBy is a process that does nothing to protect itself. It lasts until its input ends.

@@ -136,12 +136,12 @@ func (s ruleset) allowReading(path string, paths rules) error {
 func (s ruleset) allowPath(path string, rights uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil //nolint:nilerr // A path that is gone or out of reach needs no grant.
+		return nil
 	}
 	defer unix.Close(fd)
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
-		return nil //nolint:nilerr // As above; another user's FUSE mount fails here.
+		return nil
 	}
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights

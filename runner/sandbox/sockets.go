@@ -55,6 +55,7 @@ func listeningPorts() ([]uint16, error) {
 		return nil, err
 	}
 	var ports []uint16
+	//nolint:staticcheck // Its successor, sock_diag, needs a kernel module that a node may not have.
 	for _, list := range []func() (procfs.NetTCP, error){proc.NetTCP, proc.NetTCP6} {
 		sockets, err := list()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // A kernel may lack IPv6.

@@ -17,7 +17,7 @@ import (
 func rerun(t *testing.T, binary string, attr *syscall.SysProcAttr, pattern string, env ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), binary, "-test.v", "-test.run", pattern, "-test.timeout=5m")
-	cmd.Env, cmd.Dir, cmd.SysProcAttr = append(env, "PATH="+toolbox.PATH()), "/", attr
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = append([]string{"PATH=" + toolbox.PATH()}, env...), "/", attr
 	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS") {
 		t.Errorf("%v\n%s", err, output)
 	}

@@ -26,6 +26,18 @@ func TestConformanceGit(t *testing.T) {
 	})
 }
 
+func TestConformanceManySockets(t *testing.T) {
+	each(t, current, func(_ *testing.T, s *site) { s.open().succeeds(self + " sockets") })
+}
+
+func TestConformanceOwnTerminalAndSharedMemory(t *testing.T) {
+	variants := current
+	if *podBackend == "" {
+		variants = []variant{bubblewrap} // On a host, landlock grants them only while the user has none.
+	}
+	each(t, variants, func(_ *testing.T, s *site) { s.open().succeeds(self + " own-terminal") })
+}
+
 const goServerTest = `package server
 
 import (
