@@ -17,9 +17,11 @@ func TestARefreshReachesTheStoreAndOtherLiveRuns(t *testing.T) {
 	write(t, first.file, account("a", "token-1"))
 	waitFor(t, login.Path, "token-1")
 	waitFor(t, second.file, "token-1")
+	write(t, second.file, account("a", "token-2"))
+	waitFor(t, first.file, "token-2")
 
 	for _, r := range []run{first, second} {
-		if got := r.masker.Mask("token-0 token-1"); got != "*** ***" {
+		if got := r.masker.Mask("token-0 token-1 token-2"); got != "*** *** ***" {
 			t.Errorf("masked: %q", got)
 		}
 		must(t, r.Close())

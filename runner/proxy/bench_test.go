@@ -38,6 +38,7 @@ func TestMain(m *testing.M) {
 
 // compare runs step against this proxy and against tinyproxy, and adds the processor time that each used.
 func compare(b *testing.B, origin string, step func(b *testing.B, r running)) {
+	b.Helper()
 	for _, name := range []string{"agentrun", "tinyproxy"} {
 		b.Run(name, func(b *testing.B) {
 			free := listen(b)
@@ -75,6 +76,7 @@ func BenchmarkBulk(b *testing.B) {
 		}
 	})
 	compare(b, origin, func(b *testing.B, r running) {
+		b.Helper()
 		client, buffer := r.tunnel(b, origin), make([]byte, len(block))
 		must(b, client.SetDeadline(time.Time{}))
 		b.SetBytes(int64(len(block)))
@@ -90,6 +92,7 @@ func BenchmarkNewTunnel(b *testing.B) {
 	greeting := hello("", oneRecord)
 	origin := serve(b, func(conn *net.TCPConn) { _, _ = io.CopyN(struct{ io.Writer }{conn}, conn, int64(len(greeting))) })
 	compare(b, origin, func(b *testing.B, r running) {
+		b.Helper()
 		buffer := make([]byte, len(greeting))
 		for b.Loop() {
 			client := r.tunnel(b, origin)

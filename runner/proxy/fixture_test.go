@@ -92,12 +92,14 @@ func site(listener string) *network {
 }
 
 func allow(t testing.TB, rules ...string) Config {
+	t.Helper()
 	policy, err := NewPolicy(protocol.NetworkCustom, rules)
 	must(t, err)
 	return Config{Policy: policy}
 }
 
 func full(t testing.TB) Config {
+	t.Helper()
 	policy, err := NewPolicy(protocol.NetworkFull, nil)
 	must(t, err)
 	return Config{Policy: policy}
@@ -110,6 +112,7 @@ type running struct {
 }
 
 func (n *network) start(t testing.TB, config Config) running {
+	t.Helper()
 	config.Resolver, config.Dialer = n, n
 	config.OnDecision = func(d protocol.Network) {
 		verdict := string(d.Reason)
@@ -122,6 +125,7 @@ func (n *network) start(t testing.TB, config Config) running {
 }
 
 func start(t testing.TB, config Config) running {
+	t.Helper()
 	p, err := New(config)
 	must(t, err)
 	listener := listen(t)
@@ -132,6 +136,7 @@ func start(t testing.TB, config Config) running {
 }
 
 func listen(t testing.TB) net.Listener {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	return listener
@@ -139,6 +144,7 @@ func listen(t testing.TB) net.Listener {
 
 // serve runs handle for each connection to the address that it returns.
 func serve(t testing.TB, handle func(*net.TCPConn)) string {
+	t.Helper()
 	listener := listen(t)
 	t.Cleanup(func() { listener.Close() })
 	go func() {
@@ -160,6 +166,7 @@ func echo(conn *net.TCPConn) { _, _ = io.Copy(struct{ io.Writer }{conn}, struct{
 
 // send connects to the proxy and writes data.
 func (r running) send(t testing.TB, data string) *peer {
+	t.Helper()
 	conn, err := net.Dial("tcp", r.addr)
 	must(t, err)
 	t.Cleanup(func() { conn.Close() })
@@ -194,6 +201,7 @@ func (r running) tunnel(t testing.TB, address string) *peer {
 }
 
 func (r running) socks(t testing.TB, address string) (*peer, error) {
+	t.Helper()
 	client := r.send(t, "")
 	dialer, err := socks.FromURL(&url.URL{Scheme: "socks5", Host: r.addr}, connected{client})
 	must(t, err)

@@ -93,7 +93,7 @@ func TestASaveRecoversADirectoryThatWasSetAside(t *testing.T) {
 func TestSavesOfOneSessionAtOnceAreNotMixed(t *testing.T) {
 	store := newStore(t, "directory")
 	var saves sync.WaitGroup
-	for _, version := range strings.Fields("a b c d e f") {
+	for version := range strings.FieldsSeq("a b c d e f") {
 		state := conversation("directory", version).dir(t)
 		saves.Go(func() {
 			if err := store.Save(id, state); err != nil {

@@ -38,7 +38,7 @@ func Run(t *testing.T, cmd *exec.Cmd, calls int) (killed bool) {
 		var status syscall.WaitStatus
 		_, err := syscall.Wait4(pid, &status, 0, nil)
 		switch {
-		case err == syscall.EINTR: //nolint:errorlint // A bare errno.
+		case err == syscall.EINTR:
 			continue
 		case err != nil:
 			t.Fatal(err)
