@@ -74,6 +74,7 @@ func (r *run) readOutput(stdout *drainable, l *launch, watch *supervisor) {
 		}
 		r.books.Record(l.translator.Translate(line))
 		watch.setIdle(l.translator.Idle())
+		r.noteConversation(l.translator)
 	})
 }
 

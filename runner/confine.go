@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/agentrun-dev/agentrun/runner/env"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -35,6 +36,10 @@ func (p *plan) ruleNeedingSandbox() string {
 		return fmt.Sprintf("the network mode %q", mode)
 	case len(p.spec.Sandbox.DenyRead) > 0:
 		return "a denied read"
+	case p.durable():
+		return "the privacy of a workspace's runs"
+	case p.readOnly():
+		return "a read-only directory"
 	default:
 		return ""
 	}
@@ -54,7 +59,11 @@ func (p *plan) confinement() sandbox.Config {
 		config.Writable = append(config.Writable, p.spec.Pod.Writable...)
 	}
 	// Without bwrap the next back end is tried, and the sandbox names the cure if none starts.
-	config.Bubblewrap, _ = env.LookHelper("bwrap", p.environ, append([]string{p.scratchParent}, config.Writable...))
+	untrusted := append([]string{p.scratchParent}, config.Writable...)
+	if p.files != nil {
+		untrusted = append(untrusted, p.files.Hidden()...)
+	}
+	config.Bubblewrap, _ = env.LookHelper("bwrap", p.environ, untrusted)
 	return config
 }
 
@@ -84,7 +93,8 @@ func (r *run) openSandbox(ctx context.Context) error {
 	}
 
 	config := r.confinement()
-	config.Writable = append(config.Writable, r.dirs.Temp, r.dirs.State)
+	config.Writable = slices.Concat(config.Writable, r.view.Writable, []string{r.dirs.Temp, r.dirs.State})
+	config.ReadOnly = append(config.ReadOnly, r.view.ReadOnly...)
 	config.Stdin, config.Stdout, config.Stderr = cliEnds.stdin, cliEnds.stdout, cliEnds.stderr
 	box, note, err := r.openBox(ctx, config)
 	if err != nil {

@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/scratch"
 	"github.com/agentrun-dev/agentrun/runner/transcript"
+	"github.com/agentrun-dev/agentrun/runner/workspace/briefing"
 )
 
 // Plan describes a run to a person, one "item: value" a line. It shows no variable's value but PATH's.
@@ -34,7 +37,11 @@ func dryRun(spec *protocol.Spec, options Options, masker *credential.Masker) (*P
 	if err != nil {
 		return nil, err
 	}
-	box, _, err := p.openBox(context.Background(), p.confinement())
+	config := p.confinement()
+	if _, err := os.Stat(p.workDir); err != nil {
+		config.Dir, config.Writable = "/", config.Writable[1:] // Only a real run makes a workspace's work directory.
+	}
+	box, _, err := p.openBox(context.Background(), config)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +51,9 @@ func dryRun(spec *protocol.Spec, options Options, masker *credential.Masker) (*P
 	setup.GatewayURL, setup.Placeholder = "http://<gateway>", "<placeholder>"
 	if id := spec.Sessions.Resume; id != "" {
 		setup.Resume = &transcript.Restored{ID: id, Path: "<transcript>"}
+	}
+	if setup.Context, err = p.briefing.Context(briefing.Surroundings{Projects: []string{p.workDir}}); err != nil {
+		return nil, err
 	}
 	launch, err := p.runtime.Launch(setup)
 	if err != nil {
@@ -79,14 +89,11 @@ func (p *plan) describe(argv []string, backend protocol.Backend) *Plan {
 }
 
 func (p *Plan) add(item string, words ...string) {
-	line := item + ":"
-	for _, word := range words {
-		line += " " + shellQuote(word)
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = shellQuote(word)
 	}
-	if len(words) == 0 {
-		line += " (none)"
-	}
-	p.Lines = append(p.Lines, line)
+	p.Lines = append(p.Lines, item+": "+cmp.Or(strings.Join(quoted, " "), "(none)"))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

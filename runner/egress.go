@@ -18,6 +18,7 @@ import (
 const (
 	gatewayListener = iota
 	proxyListener
+	repoListener
 	listenerCount
 )
 

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ type events struct {
 	masker  credential.Masker
 	// report is nil outside a pod.
 	report *terminationReport
+	// log, if set, gets a copy of the events, and is closed after the last.
+	log *os.File
 
 	mu    sync.Mutex
 	ended bool
@@ -54,7 +57,31 @@ func (e *events) emit(event protocol.Event) {
 	if e.inPod() {
 		e.report.observe(event)
 	}
+	e.keep(event)
 	e.options.Emit(event)
+}
+
+// keep copies an event to the log. A failure goes unreported, because the caller gets the same event.
+func (e *events) keep(event protocol.Event) {
+	if e.log == nil {
+		return
+	}
+	if line, err := protocol.Marshal(event); err == nil {
+		_, _ = e.log.Write(line)
+	}
+	if e.ended {
+		_ = e.log.Close()
+	}
+}
+
+// checkpointResumable puts in a pod's termination message that a later run can continue the conversation.
+func (e *events) checkpointResumable(sessionID protocol.Nullable) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.inPod() {
+		e.report.checkpoint.SessionID, e.report.checkpoint.Resumable = sessionID, true
+		e.report.write(&e.report.checkpoint)
+	}
 }
 
 // clean masks a text and, in a pod, cuts it to fit an event.
@@ -93,8 +120,8 @@ func rewriteText(value reflect.Value, rewrite func(string) string) {
 			rewriteText(value.Elem(), rewrite)
 		}
 	case reflect.Struct:
-		for i := range value.NumField() {
-			if field := value.Field(i); field.CanSet() {
+		for _, field := range value.Fields() {
+			if field.CanSet() {
 				rewriteText(field, rewrite)
 			}
 		}

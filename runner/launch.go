@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -31,7 +32,7 @@ func (p *plan) setup(dirs scratch.Dirs, backend protocol.Backend) runtime.Setup 
 		Prompt: p.prompt, Images: p.images, Schema: p.schemaText,
 		WorkDir: p.workDir, TempDir: dirs.Temp, StateDir: dirs.State,
 		Sandboxed:      backend != protocol.BackendNone,
-		KeepTranscript: p.spec.Sessions.Dir != "",
+		KeepTranscript: p.spec.Sessions.Dir != "" || p.durable(),
 	}
 }
 
@@ -72,6 +73,9 @@ func (r *run) newLaunch() (_ *launch, err error) {
 	if setup.Resume, err = r.restoreSession(); err != nil {
 		return nil, err
 	}
+	if setup.Context, err = r.brief(); err != nil {
+		return nil, err
+	}
 	if l.Launch, err = r.runtime.Launch(setup); err != nil {
 		return nil, err
 	}
@@ -81,7 +85,7 @@ func (r *run) newLaunch() (_ *launch, err error) {
 	}
 
 	variables := map[string]string{"TMPDIR": r.dirs.Temp, "TMP": r.dirs.Temp, "TEMP": r.dirs.Temp, "PWD": r.workDir}
-	for _, more := range []map[string]string{l.egress.env, r.access.Exposed, l.Env} {
+	for _, more := range []map[string]string{r.serveWorkspace(), l.egress.env, r.access.Exposed, l.Env} {
 		maps.Copy(variables, more)
 	}
 	l.Env = variables
@@ -120,6 +124,9 @@ func writeFile(path string, content []byte, dirs []string) error {
 		}
 		if err := root.RemoveAll(name); err != nil {
 			return err
+		}
+		if bytes.HasPrefix(content, []byte("#!")) {
+			return root.WriteFile(name, content, 0o700) // A skill's script.
 		}
 		return root.WriteFile(name, content, 0o600)
 	}

@@ -19,6 +19,8 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
 	"github.com/agentrun-dev/agentrun/runner/scratch"
 	"github.com/agentrun-dev/agentrun/runner/transcript"
+	"github.com/agentrun-dev/agentrun/runner/workspace"
+	"github.com/agentrun-dev/agentrun/runner/workspace/briefing"
 )
 
 // maxPricesBytes bounds a price file.
@@ -51,12 +53,16 @@ type plan struct {
 	network *proxy.Policy
 	// store is nil unless conversations are saved.
 	store *transcript.Store
+
+	briefing *briefing.Briefing
+	// files is nil for a run with no workspace option.
+	files *workspace.Plan
 }
 
 func newPlan(spec *protocol.Spec, options Options, masker *credential.Masker) (*plan, error) {
 	p := &plan{spec: spec, environ: options.Environ, runtime: options.Runtime, masker: masker}
 	for _, step := range []func() error{
-		p.assembleSession, p.readTask, p.readPrices, p.planNetwork, p.planSandbox,
+		p.assembleSession, p.readTask, p.readPrices, p.planNetwork, p.planWorkspace, p.planSandbox,
 		p.findExecutable, p.connect, p.checkBudget, p.findSession,
 	} {
 		if err := step(); err != nil {
@@ -84,8 +90,12 @@ func (p *plan) assembleSession() (err error) {
 			return err
 		}
 	}
+	environment := p.spec.Environment
+	if workspace.Wanted(p.spec.Workspace) {
+		environment.Dir = "" // The workspace decides on the work directory, and may have to make it.
+	}
 	p.session, err = env.Assemble(env.Config{
-		Inherited: p.environ, Spec: p.spec.Environment, Removed: p.runtime.Info().RemovedVariables, OnSecret: p.masker.Add,
+		Inherited: p.environ, Spec: environment, Removed: p.runtime.Info().RemovedVariables, OnSecret: p.masker.Add,
 		Bundled: p.spec.Pod != nil,
 	})
 	if err != nil {
@@ -150,6 +160,9 @@ func (p *plan) connect() (err error) {
 		return err
 	}
 	if given.OAuthToken, err = input.Key("the OAuth token", p.spec.Credentials.OAuthToken); err != nil {
+		return err
+	}
+	if given.Login, err = p.readLoginFile(); err != nil {
 		return err
 	}
 	p.masker.Add(given.APIKey)

@@ -21,6 +21,7 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 	"github.com/agentrun-dev/agentrun/runner/sandbox"
 	"github.com/agentrun-dev/agentrun/runner/scratch"
+	"github.com/agentrun-dev/agentrun/runner/workspace"
 )
 
 // Options connect a run to the process around it.
@@ -54,6 +55,10 @@ type run struct {
 	pipes    pipes
 	box      *sandbox.Box
 	books    *ledger.Ledger
+	// workspace is nil for a run with no workspace option, and view is then empty.
+	workspace *workspace.Workspace
+	view      workspace.View
+	resumable bool
 	// notes are warnings for the start event.
 	notes []string
 
@@ -91,8 +96,15 @@ func (r *run) execute(ctx context.Context, spec *protocol.Spec) *protocol.End {
 	if err != nil {
 		return &protocol.End{Outcome: protocol.Rejected(err)}
 	}
+	if r.workspace != nil {
+		if err := r.workspace.Start(); err != nil {
+			return &protocol.End{Outcome: protocol.Rejected(err)}
+		}
+	}
 	end := r.runAgent(launch)
+	r.reportConversation(end)
 	r.saveSession(end)
+	r.collectWork(end)
 	return end
 }
 
@@ -104,6 +116,9 @@ func (r *run) prepare(ctx context.Context, spec *protocol.Spec) (_ *launch, err 
 		return nil, err
 	}
 	if r.dirs, err = scratch.Create(r.scratchParent); err != nil {
+		return nil, err
+	}
+	if err := r.openWorkspace(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.leaseLogin(); err != nil {

@@ -50,6 +50,9 @@ func (p *plan) findSession() error {
 }
 
 func (r *run) restoreSession() (*transcript.Restored, error) {
+	if r.workspace != nil && r.workspace.Resume != nil {
+		return r.workspace.Resume, nil
+	}
 	if r.spec.Sessions.Resume == "" {
 		return nil, nil
 	}
@@ -74,7 +77,7 @@ func (r *run) createSessionDir() error {
 // it can be resumed.
 func (r *run) saveSession(end *protocol.End) {
 	if r.store == nil || end.SessionID == "" {
-		if r.spec.Pod == nil {
+		if r.spec.Pod == nil && !end.Resumable {
 			end.SessionID = ""
 		}
 		return

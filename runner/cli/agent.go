@@ -37,6 +37,9 @@ func (a *app) agentCommand(info runtime.Info) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			spec := opts.toSpec(info.Name)
 			spec.Args = args
+			if err := opts.workspace.apply(spec); err != nil {
+				return err
+			}
 			return a.runAgent(spec, opts)
 		},
 	}
@@ -53,7 +56,10 @@ func onlyAfterDash(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) runAgent(spec *protocol.Spec, opts *options) error {
-	a.interrupts = catchSignals()
+	// A dry run has nothing to clean up, so a signal may simply end it.
+	if !opts.dryRun {
+		a.interrupts = catchSignals()
+	}
 	c := a.newConsole(cmp.Or(opts.format, output.DefaultFormat(a.Stdout)))
 	// Like any program in a pipeline, a run stops when nobody reads it.
 	c.onLoss = a.interrupts.request

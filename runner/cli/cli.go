@@ -68,6 +68,7 @@ func Main(process Process) int {
 }
 
 func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "agentrun COMMAND [options]",
 		Short: "Run a coding agent unattended, in a sandbox and within limits",
@@ -95,10 +96,11 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, rt := range registry.All() {
 		root.AddCommand(a.agentCommand(rt.Info()))
 	}
-	for _, cmd := range []*cobra.Command{a.doctorCommand(), a.probeCommand(), a.specCommand()} {
+	for _, cmd := range []*cobra.Command{a.doctorCommand(), a.repoCommand(), a.gcCommand(), a.probeCommand(), a.specCommand()} {
 		cmd.GroupID = otherCommands
 		root.AddCommand(cmd)
 	}
+	root.InitDefaultCompletionCmd()
 	return root
 }
 

@@ -20,11 +20,12 @@ const backendAuto protocol.Backend = "auto"
 
 // options is what the flags of a run fill in.
 type options struct {
-	spec   protocol.Spec
-	format output.Format
-	raw    string
-	debug  bool
-	dryRun bool
+	spec      protocol.Spec
+	workspace workspaceOptions
+	format    output.Format
+	raw       string
+	debug     bool
+	dryRun    bool
 }
 
 func newOptions() *options {
@@ -35,7 +36,7 @@ func newOptions() *options {
 // The first line of a flag's usage is all that -h shows.
 func (o *options) groups() []*pflag.FlagSet {
 	return []*pflag.FlagSet{
-		o.promptFlags(), o.modelFlags(), o.sandboxFlags(), o.environmentFlags(), o.sessionFlags(), o.outputFlags(),
+		o.promptFlags(), o.modelFlags(), o.sandboxFlags(), o.environmentFlags(), o.workspaceFlags(), o.sessionFlags(), o.outputFlags(),
 	}
 }
 
@@ -59,7 +60,7 @@ func (o *options) modelFlags() *pflag.FlagSet {
 	flags.StringVar(&o.spec.Model, "model", "", "The model's `ID`, as the agent's CLI names it")
 	flags.StringVar(&o.spec.Effort, "effort", "", "The `LEVEL` of reasoning effort")
 	flags.StringVar(&o.spec.Credentials.Endpoint, "endpoint", "", "Send model calls to `URL`, not to the provider")
-	flags.StringVar(&o.spec.Credentials.APIKey.Path, "api-key-file", "", "Read the model key from `FILE`\nThe agent never holds it")
+	flags.StringVar(&o.spec.Credentials.APIKey.Path, "api-key-file", "", "Read the model key from `FILE`\nIt goes to the gateway, not to the agent")
 	flags.BoolVar(&o.spec.NoSubagents, "no-subagents", false, "Keep the agent from starting subagents")
 	flags.Var(parsed(&limits.Timeout, parseSeconds), "timeout", "Stop after `SECONDS` (default 3600)")
 	flags.Var(parsed(&limits.IdleTimeout, parseSeconds), "idle-timeout", "Stop after `SECONDS` of silence (default 1800)")
@@ -102,8 +103,8 @@ func (o *options) environmentFlags() *pflag.FlagSet {
 	flags.StringArrayVar(&environment.Path, "path", nil, "Put `DIR` in front of PATH (repeatable)")
 	flags.Var(repeated(&environment.Vars, toVar), "env",
 		"Set a variable, as `NAME[=VALUE]` (repeatable)\n"+
-			"NAME alone passes on your own value. An\n"+
-			"inherited secret reaches the agent only so")
+			"NAME alone passes on your own value, even a\n"+
+			"secret, which the agent does not inherit")
 	flags.StringArrayVar(&environment.Files, "env-file", nil, "Load NAME=VALUE lines from `FILE` (repeatable)")
 	return flags
 }

@@ -34,7 +34,7 @@ func (a *app) specCommand() *cobra.Command {
 	return cmd
 }
 
-// runSpec goes on when its events cannot be written: a pod's outcome also leaves by the termination message.
+// runSpec goes on in a pod when its events cannot be written, since the termination message has the outcome too.
 func (a *app) runSpec(path string) error {
 	var spec protocol.Spec
 	if err := readSpec(path, &spec); err != nil {
@@ -48,7 +48,7 @@ func (a *app) runSpec(path string) error {
 	a.interrupts = catchSignals()
 	c := a.newPodConsole()
 	if spec.Pod == nil {
-		c.stderr = a.Stderr
+		c.stderr, c.onLoss = a.Stderr, a.interrupts.request
 	}
 	a.exitCode = c.finish(runner.Run(&spec, a.runnerOptions(c)))
 	return nil
@@ -56,7 +56,7 @@ func (a *app) runSpec(path string) error {
 
 // readSpec refuses a field that it does not know, which may be a limit from a newer operator.
 // It still fills in the rest.
-func readSpec(path string, spec *protocol.Spec) error {
+func readSpec[T protocol.Spec | protocol.GCSpec](path string, spec *T) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the spec: %w", err)

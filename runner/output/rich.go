@@ -53,6 +53,10 @@ func (p *richPrinter) draw(log []row) error {
 // log returns what an event adds to the scrolling log. A tool call is in the panel until it ends.
 func (p *richPrinter) log(event protocol.Event) []row {
 	switch e := event.(type) {
+	case *protocol.Preparing:
+		return p.block(row{{faint, "… "}}, faint, e.Detail)
+	case *protocol.Diff:
+		return append(p.block(row{{cyan, "± "}}, bold, describeDiff(e)), p.block(nil, plain, strings.TrimSuffix(e.Patch, "\n"))...)
 	case *protocol.Start:
 		rows := append([]row{{{bold, inline(e.Runtime)}}}, p.block(row{{plain, "  "}}, faint, describeStart(e))...)
 		for _, note := range e.Notes {
@@ -94,6 +98,12 @@ func (p *richPrinter) ending(end *protocol.End) []row {
 		p.block(row{{colour, "■ "}}, colour, describeEnd(end)),
 		p.block(row{{plain, "  "}}, plain, string(end.Detail)),
 	)
+	for _, repository := range end.Repositories {
+		rows = append(rows, p.block(row{{plain, "  "}}, plain, describeRepository(repository))...)
+	}
+	if end.TaskID != "" {
+		rows = append(rows, row{{faint, "  " + inline(named("task", end.TaskID))}})
+	}
 	if end.SessionID != "" {
 		// Not wrapped, so that it can be copied.
 		rows = append(rows, row{{faint, "  " + inline(named("session", end.SessionID))}})

@@ -19,6 +19,8 @@ func (p *textPrinter) Print(event protocol.Event) error {
 	add := func(label, text string) { lines.WriteString(Harmless("["+label+"] "+text) + "\n") }
 
 	switch e := event.(type) {
+	case *protocol.Preparing:
+		add("preparing", e.Detail)
 	case *protocol.Start:
 		add("start", fields(e.Runtime, describeStart(e)))
 		for _, note := range e.Notes {
@@ -42,11 +44,19 @@ func (p *textPrinter) Print(event protocol.Event) error {
 		add(p.labels.of(protocol.Nullable(e.ID)), describeSubagentEnd(e))
 	case *protocol.Network:
 		add("network", describeNetwork(e))
+	case *protocol.Diff:
+		add("diff", describeDiff(e))
+		for line := range strings.Lines(e.Patch) {
+			add("diff", strings.TrimSuffix(line, "\n"))
+		}
 	case *protocol.End:
+		for _, repository := range e.Repositories {
+			add("repository", describeRepository(repository))
+		}
 		if len(e.Output) > 0 {
 			add("output", string(e.Output))
 		}
-		add("end", fields(describeEnd(e), named("session", e.SessionID), string(e.Detail)))
+		add("end", fields(describeEnd(e), named("session", e.SessionID), named("task", e.TaskID), string(e.Detail)))
 	}
 	if lines.Len() == 0 {
 		return nil

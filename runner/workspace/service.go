@@ -91,7 +91,7 @@ func (s service) checkOutOnDemand(ctx context.Context, r repository) (store.Chec
 	if s.outside || slices.ContainsFunc(s.checkouts(), func(other store.Checkout) bool { return other.Dir == store.Work }) {
 		part = store.Checkouts // It would otherwise become part of another repository, or of the user's directory.
 	}
-	checkout := store.Checkout{Dir: s.freeName(part, r.Remote)}
+	checkout := store.Checkout{Dir: s.freeName(part, r.Remote), OnDemand: true}
 	staging := filepath.Join(s.root.Path(store.Scratch), r.UniqueName())
 	defer os.RemoveAll(staging)
 	if err := s.checkOut(ctx, r, staging, &checkout); err != nil {

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +17,7 @@ const podGitConfig = "[include]\n\tpath = /etc/gitconfig\n[safe]\n\tdirectory = 
 
 // View is what the agent gets of a workspace.
 type View struct {
+	// Writable and ReadOnly are rules for the sandbox, over the one that makes the work directory writable.
 	Writable, ReadOnly []string
 	// Env is set over the session's variables.
 	Env map[string]string
@@ -30,9 +30,8 @@ type View struct {
 // View sets up the agent's part of the root.
 func (w *Workspace) View() (View, error) {
 	bin := w.root.Path(store.Bin)
-	view := View{Writable: []string{w.WorkDir}, ReadOnly: []string{bin, w.root.Path(store.Marker)}, Env: map[string]string{}}
+	view := View{ReadOnly: []string{bin, w.root.Path(store.Marker)}, Env: map[string]string{}}
 	if w.readOnly() {
-		view.Writable = nil
 		view.ReadOnly = append(view.ReadOnly, w.WorkDir)
 	}
 	if w.config.Spec.Pod != nil {
@@ -77,7 +76,7 @@ func (p *Plan) TaskID() string {
 }
 
 // OpenLog returns the file that keeps the run's events in its root.
-func (w *Workspace) OpenLog() (io.WriteCloser, error) {
+func (w *Workspace) OpenLog() (*os.File, error) {
 	return os.OpenFile(filepath.Join(w.root.Path(store.Logs), w.task.ID+".jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 

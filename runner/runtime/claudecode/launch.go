@@ -16,6 +16,10 @@ const (
 	retriesVariable = "CLAUDE_CODE_MAX_RETRIES"
 	// defaultRetries rides out half a minute of errors. The CLI's own ten take three minutes.
 	defaultRetries = "6"
+
+	// foregroundVariable makes the first answer the final one. With background tasks the CLI answers, then waits
+	// for each, and a server that the agent forgot holds the run for minutes.
+	foregroundVariable = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
 )
 
 // Launch implements runtime.Runtime.
@@ -49,8 +53,9 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 
 func variables(setup runtime.Setup) map[string]string {
 	env := map[string]string{
-		configDirVariable: setup.StateDir,
-		retriesVariable:   cmp.Or(setup.Env.Get(retriesVariable), defaultRetries),
+		configDirVariable:  setup.StateDir,
+		retriesVariable:    cmp.Or(setup.Env.Get(retriesVariable), defaultRetries),
+		foregroundVariable: cmp.Or(setup.Env.Get(foregroundVariable), "1"),
 
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY":          "1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

@@ -52,7 +52,7 @@ func TestAContextAsAPodMountsIt(t *testing.T) {
 	}
 	want := runtime.Context{
 		Brief:  "Instructions from " + dir + "/repo/AGENTS.md:\n\nUse tabs.\n\nFirst.\n\nSecond.",
-		Skills: []runtime.Skill{{Name: "review", Files: map[string][]byte{"SKILL.md": []byte(skillText), "lib/x": []byte("x")}}},
+		Skills: []runtime.Skill{{Name: "review", Summary: "name: review\ndescription: Review code.", Files: map[string][]byte{"SKILL.md": []byte(skillText), "lib/x": []byte("x")}}},
 		MCPServers: []runtime.MCPServer{
 			{Name: "a", Type: "stdio", Command: "serve", Env: map[string]string{"API_TOKEN": "from-the-file"}},
 			{Name: "b", Type: "http", URL: "https://mcp.test", Env: map[string]string{}, Headers: map[string]string{"Authorization": "Bearer from-a-secret"}},
@@ -73,18 +73,18 @@ func TestBadContextsAreRefused(t *testing.T) {
 	link(t, "../private", dir+"/linked/key")
 	file := func(name string) protocol.File { return protocol.File{Path: filepath.Join(dir, name)} }
 	for want, spec := range map[string]protocol.Context{
-		"larger than the limit":      {Brief: strings.Repeat("x", protocol.MaxBriefBytes+1)},
-		"cannot be the path":         {Files: []protocol.ContextFile{{Path: "../x", Source: file("private")}}},
-		"cannot read the context":    {Files: []protocol.ContextFile{{Path: "x", Source: file("missing")}}},
-		"must begin with":            {Skills: []protocol.Skill{{Dir: file("bare")}}},
-		"found no SKILL.md":          {Skills: []protocol.Skill{{Dir: file("empty")}}},
-		"escapes":                    {Skills: []protocol.Skill{{Dir: file("linked")}}},
-		"cannot be a skill's name":   {Skills: []protocol.Skill{{Name: "../x", Dir: file("bare")}}},
-		"must have the form":         {MCPConfig: file("list.json")},
-		"either a command":           {MCPServers: []protocol.MCPServer{{Name: "a", Command: "x", URL: "https://mcp.test"}}},
-		"its name must":              {MCPServers: []protocol.MCPServer{{Name: "a.b", Command: "x"}}},
-		"two MCP servers":            {MCPServers: []protocol.MCPServer{{Name: "a", Command: "x"}, {Name: "a", Command: "y"}}},
-		"value for K does not exist": {MCPServers: []protocol.MCPServer{{Name: "a", Command: "x", Env: []protocol.Var{{Name: "K", From: "V"}}}}},
+		"larger than the limit":    {Brief: strings.Repeat("x", protocol.MaxBriefBytes+1)},
+		"cannot be the path":       {Files: []protocol.ContextFile{{Path: "../x", Source: file("private")}}},
+		"cannot read the context":  {Files: []protocol.ContextFile{{Path: "x", Source: file("missing")}}},
+		"must begin with":          {Skills: []protocol.Skill{{Dir: file("bare")}}},
+		"found no SKILL.md":        {Skills: []protocol.Skill{{Dir: file("empty")}}},
+		"escapes":                  {Skills: []protocol.Skill{{Dir: file("linked")}}},
+		"cannot be a skill's name": {Skills: []protocol.Skill{{Name: "../x", Dir: file("bare")}}},
+		"must have the form":       {MCPConfig: file("list.json")},
+		"either a command":         {MCPServers: []protocol.MCPServer{{Name: "a", Command: "x", URL: "https://mcp.test"}}},
+		"its name must":            {MCPServers: []protocol.MCPServer{{Name: "a.b", Command: "x"}}},
+		"two MCP servers":          {MCPServers: []protocol.MCPServer{{Name: "a", Command: "x"}, {Name: "a", Command: "y"}}},
+		"set K: V does not exist":  {MCPServers: []protocol.MCPServer{{Name: "a", Command: "x", Env: []protocol.Var{{Name: "K", From: "V"}}}}},
 	} {
 		if _, err := Load(spec, nil, func(string) {}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -1,6 +1,7 @@
 package briefing
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -94,7 +95,7 @@ func resolve(vars []protocol.Var, environ []string, onSecret func(string)) (map[
 			if at < 0 && v.Optional {
 				continue
 			} else if at < 0 {
-				return nil, fmt.Errorf("the value for %s does not exist: create its Secret or key", v.Name)
+				return nil, fmt.Errorf("cannot set %s: %s does not exist: create it, or correct the name", v.Name, cmp.Or(v.Origin, v.From))
 			}
 			// A Secret that was made from a file ends in a newline, which no header can hold.
 			v.Value = strings.TrimRight(environ[at][len(v.From)+1:], "\r\n")

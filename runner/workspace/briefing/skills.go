@@ -23,8 +23,11 @@ const (
 	maxSkillEntries = 4096
 )
 
-// described matches the front matter without which some CLIs drop a skill in silence.
-var described = regexp.MustCompile(`(?s)^---[ \t]*\n(.*?\n)??description:.*?\n---`)
+var (
+	frontMatter = regexp.MustCompile(`(?s)^---[ \t]*\n(.*?)\n---`)
+	// description is the field without which some CLIs drop a skill in silence.
+	description = regexp.MustCompile(`(?m)^description:`)
+)
 
 func readSkills(specs []protocol.Skill) ([]runtime.Skill, error) {
 	var skills []runtime.Skill
@@ -40,7 +43,7 @@ func readSkills(specs []protocol.Skill) ([]runtime.Skill, error) {
 		if slices.ContainsFunc(skills, func(other runtime.Skill) bool { return other.Name == skill.Name }) {
 			return nil, fmt.Errorf("two skills have the name %q", skill.Name)
 		}
-		if skill.Files, err = readSkill(dir); err != nil {
+		if err := readSkill(dir, &skill); err != nil {
 			return nil, fmt.Errorf("cannot load the skill in %s: %w", spec.Dir, err)
 		}
 		skills = append(skills, skill)
@@ -48,26 +51,26 @@ func readSkills(specs []protocol.Skill) ([]runtime.Skill, error) {
 	return skills, nil
 }
 
-func readSkill(dir string) (map[string][]byte, error) {
+func readSkill(dir string, skill *runtime.Skill) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer root.Close()
-	files, err := readTree(root)
-	if err != nil {
-		return nil, err
+	if skill.Files, err = readTree(root); err != nil {
+		return err
 	}
-	text, found := files[skillFile]
+	text, found := skill.Files[skillFile]
 	if !found {
-		return nil, errors.New("found no " + skillFile)
+		return errors.New("found no " + skillFile)
 	}
 	text = bytes.ReplaceAll(bytes.TrimLeft(text, "\ufeff\r\n"), []byte("\r\n"), []byte("\n"))
-	if !described.Match(text) {
-		return nil, errors.New(skillFile + ` must begin with a "name:" and a "description:" between two lines of ---`)
+	front := frontMatter.FindSubmatch(text)
+	if front == nil || !description.Match(front[1]) {
+		return errors.New(skillFile + ` must begin with a "name:" and a "description:" between two lines of ---`)
 	}
-	files[skillFile] = text
-	return files, nil
+	skill.Files[skillFile], skill.Summary = text, string(front[1])
+	return nil
 }
 
 // readTree follows the links that stay in root, as those of a mounted ConfigMap do. It skips the mount's own

@@ -19,6 +19,8 @@ type Remote struct {
 	URL string
 	// Scheme is https, http, ssh or file.
 	Scheme string
+	// Host is in lower case, and "" for a file.
+	Host string
 	// authority is the user, host and port, in one spelling.
 	authority string
 	path      string
@@ -60,6 +62,7 @@ func ParseRemote(text string) (Remote, error) {
 	if !known || !plainName.MatchString(host) && net.ParseIP(host) == nil || user != "" && !plainName.MatchString(user) {
 		return Remote{}, errMalformed
 	}
+	remote.Host = host
 	remote.authority = net.JoinHostPort(host, cmp.Or(address.Port(), port))
 	if user != "" {
 		remote.authority = user + "@" + remote.authority

@@ -69,6 +69,8 @@ type Checkout struct {
 	Dir   string `json:"dir"`
 	Base  string `json:"base"`
 	Cache string `json:"cache"`
+	// OnDemand is set if the agent asked for it.
+	OnDemand bool `json:"onDemand,omitempty"`
 	// Notes say what was left out.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -1,0 +1,76 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox"
+	"github.com/agentrun-dev/agentrun/runner/workspace/git"
+)
+
+// collectWork takes the agent's work out of its checkouts, whatever the ending, and adds what became of it to end.
+func (r *run) collectWork(end *protocol.End) {
+	if r.workspace == nil {
+		return
+	}
+	// The first signal stops only the agent.
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-r.interrupts.again:
+			cancel(context.Cause(r.interrupts.ctx))
+		case <-ctx.Done():
+		}
+	}()
+
+	config := r.confinement()
+	config.Backend, config.Listeners = r.box.Backend(), 0
+	finished := end.Status == protocol.StatusFinished
+	repositories, err := r.workspace.Finish(ctx, gitSandbox{config}, finished)
+	end.Repositories = repositories
+	if err == nil {
+		return
+	}
+	detail := strings.ReplaceAll(err.Error(), "\n", ". ")
+	if finished {
+		end.Outcome = protocol.Failed(protocol.ReasonPushFailed, detail)
+	} else {
+		end.Detail += protocol.Nullable("; and " + detail)
+	}
+}
+
+// reportConversation says in end whether, and by which ID, a later run can continue this one.
+func (r *run) reportConversation(end *protocol.End) {
+	if r.durable() {
+		end.TaskID, end.Resumable = r.files.TaskID(), r.workspace.NoteConversation(string(end.SessionID))
+	}
+}
+
+// gitSandbox opens a sandbox like the agent's for each program, with no way out to the network.
+type gitSandbox struct{ config sandbox.Config }
+
+func (s gitSandbox) Run(ctx context.Context, program git.Confined) error {
+	config := s.config
+	config.Dir, config.Writable = program.Dir, []string{program.Dir, program.TempDir}
+	config.Stdout, config.Stderr = program.Stdout, program.Stderr
+	box, err := sandbox.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	if err := box.Exec(program.Argv, program.Env); err != nil {
+		return err
+	}
+	select {
+	case <-box.Done():
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if code := box.ExitCode(); code != 0 {
+		return fmt.Errorf("exit status %d", code)
+	}
+	return nil
+}
