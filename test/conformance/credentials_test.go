@@ -16,27 +16,27 @@ var showEverything = fakemodel.Shell(`{ env; cat /proc/*/environ /proc/*/cmdline
 grep -rh dummy- ~ "$TMPDIR"/.. ../secrets; } 2>/dev/null | grep -aoE 'dummy-[A-Z0-9]+|^LANG=.*' | sort -u`)
 
 func TestAgentNeverHoldsTheKey(t *testing.T) {
-	// KEY and URL stand for the job's key and endpoint.
+	// <key> and <url> stand for the job's key and endpoint.
 	cases := map[string]struct {
-		runtime, model, header string
-		flags, env             []string
-		home                   map[string]string
+		runtime, model, header, flags string
+		env                           []string
+		home                          map[string]string
 	}{
 		"claude-code key and base URL": {runtime: "claude-code", header: "X-Api-Key",
-			flags: []string{"--env", "ANTHROPIC_API_KEY=KEY", "--env", "ANTHROPIC_BASE_URL=URL"}},
+			flags: "--env ANTHROPIC_API_KEY --env ANTHROPIC_BASE_URL=<url>", env: []string{"ANTHROPIC_API_KEY=<key>"}},
 		"claude-code OAuth token": {runtime: "claude-code", header: "Authorization",
-			flags: []string{"--endpoint", "URL/v1"}, env: []string{"CLAUDE_CODE_OAUTH_TOKEN=KEY", "ANTHROPIC_API_KEY=left-over"}},
+			flags: "--endpoint <url>/v1", env: []string{"CLAUDE_CODE_OAUTH_TOKEN=<key>", "ANTHROPIC_API_KEY=left-over"}},
 		"codex key and base URL": {runtime: "codex", header: "Authorization",
-			flags: []string{"--env", "OPENAI_API_KEY=KEY", "--env", "OPENAI_BASE_URL=URL/v1"}},
+			flags: "--env OPENAI_API_KEY --env OPENAI_BASE_URL=<url>/v1", env: []string{"OPENAI_API_KEY=<key>"}},
 		"codex login with a key": {runtime: "codex", header: "Authorization",
-			flags: []string{"--endpoint", "URL"}, env: []string{`AGENTRUN_CODEX_AUTH={"OPENAI_API_KEY":"KEY"}`}},
+			flags: "--endpoint <url>", env: []string{`AGENTRUN_CODEX_AUTH={"OPENAI_API_KEY":"<key>"}`}},
 		"pi inherited key": {runtime: "pi", model: "anthropic/claude-sonnet-5", header: "X-Api-Key",
-			flags: []string{"--endpoint", "URL"}, env: []string{"ANTHROPIC_API_KEY=KEY"}},
+			flags: "--endpoint <url>", env: []string{"ANTHROPIC_API_KEY=<key>"}},
 		"pi own server": {runtime: "pi", model: "vllm/org/coder:7b", header: "Authorization",
-			flags: []string{"--endpoint", "URL"}, env: []string{`AGENTRUN_PI_AUTH={"vllm":{"type":"api_key","key":"KEY"}}`}},
+			flags: "--endpoint <url>", env: []string{`AGENTRUN_PI_AUTH={"vllm":{"type":"api_key","key":"<key>"}}`}},
 		"pi user's provider and default model": {runtime: "pi", header: "Authorization", home: map[string]string{
 			".pi/agent/settings.json": `{"defaultProvider":"lab","defaultModel":"coder"}`,
-			".pi/agent/models.json":   `{"providers":{"lab":{"baseUrl":"URL/v1","api":"openai-responses","apiKey":"KEY","models":[{"id":"coder"}]}}}`,
+			".pi/agent/models.json":   `{"providers":{"lab":{"baseUrl":"<url>/v1","api":"openai-responses","apiKey":"<key>","models":[{"id":"coder"}]}}}`,
 		}},
 	}
 	t.Parallel()
@@ -44,17 +44,9 @@ func TestAgentNeverHoldsTheKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			job := runnertest.New(t, c.runtime, showEverything, fakemodel.Say("Done."))
-			job.WriteFile("secrets/key", "")
-			fill := strings.NewReplacer("=KEY", "="+job.Key, `"KEY"`, `"`+job.Key+`"`, "=URL", "="+job.Endpoint, `"URL`, `"`+job.Endpoint).Replace
-			job.Flags, job.ModelName = nil, c.model
-			for _, flag := range c.flags {
-				if name, value, isVariable := strings.Cut(fill(flag), "="); isVariable {
-					job.Env, flag = append(job.Env, name+"="+value), name // A value among the flags would show in /proc.
-				} else if path, isURL := strings.CutPrefix(flag, "URL"); isURL {
-					flag = job.Endpoint + path
-				}
-				job.Flags = append(job.Flags, flag)
-			}
+			job.WriteFile("secrets/key", "") // This run is not told of the file, and so would not hide it.
+			fill := strings.NewReplacer("<key>", job.Key, "<url>", job.Endpoint).Replace
+			job.Flags, job.ModelName = strings.Fields(fill(c.flags)), c.model
 			for _, variable := range c.env {
 				job.Env = append(job.Env, fill(variable))
 			}
@@ -94,16 +86,23 @@ func TestNoCredential(t *testing.T) {
 // year2100 is an expiry that needs no refresh.
 const year2100 = 4102444800
 
-func TestSubscriptionLogin(t *testing.T) {
+// subscriptionToken has the form that each CLI looks for in an access token.
+func subscriptionToken() string {
 	claims := fmt.Sprintf(`{"exp":%d,"https://api.openai.com/auth":{"chatgpt_plan_type":"plus","chatgpt_account_id":"account-1"}}`, year2100)
-	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".sk-ant-oat-dummy"
-	logins := map[string]struct{ file, content string }{
-		"claude-code": {".claude/.credentials.json",
-			`{"claudeAiOauth":{"accessToken":%[1]q,"refreshToken":"dummy-refresh","expiresAt":%[2]d000,"scopes":["user:inference"]}}`},
-		"codex": {".codex/auth.json",
-			`{"tokens":{"id_token":%[1]q,"access_token":%[1]q,"refresh_token":"dummy-refresh","account_id":"account-%[2]d"},"last_refresh":"2099-01-01T00:00:00Z"}`},
-		"pi": {".pi/agent/auth.json", `{"anthropic":{"type":"oauth","access":%[1]q,"refresh":"dummy-refresh","expires":%[2]d000}}`},
-	}
+	return "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".sk-ant-oat-dummy"
+}
+
+// logins have places for an access token and an expiry.
+var logins = map[string]struct{ file, content string }{
+	"claude-code": {".claude/.credentials.json",
+		`{"claudeAiOauth":{"accessToken":%[1]q,"refreshToken":"dummy-refresh","expiresAt":%[2]d000,"scopes":["user:inference"]}}`},
+	"codex": {".codex/auth.json",
+		`{"tokens":{"id_token":%[1]q,"access_token":%[1]q,"refresh_token":"dummy-refresh","account_id":"account-%[2]d"},"last_refresh":"2099-01-01T00:00:00Z"}`},
+	"pi": {".pi/agent/auth.json", `{"anthropic":{"type":"oauth","access":%[1]q,"refresh":"dummy-refresh","expires":%[2]d000}}`},
+}
+
+func TestSubscriptionLogin(t *testing.T) {
+	token := subscriptionToken()
 	eachRuntime(t, func(t *testing.T, runtime string) {
 		job := runnertest.New(t, runtime)
 		job.Key, job.Flags = token, []string{"--endpoint", job.Endpoint}
@@ -123,4 +122,20 @@ func TestSubscriptionLogin(t *testing.T) {
 			expectEqual(t, "the account", job.Model.Calls().Last().Header.Get("Chatgpt-Account-Id"), fmt.Sprint("account-", year2100))
 		}
 	})
+}
+
+func TestCodexRefreshIsWrittenBack(t *testing.T) {
+	t.Parallel()
+	job := runnertest.New(t, "codex")
+	job.Key, job.Flags = subscriptionToken(), []string{"--endpoint", job.Endpoint}
+	job.Env = append(job.Env, "AGENTRUN_CODEX_AUTH="+fmt.Sprintf(logins["codex"].content, job.Key, year2100))
+	// The command does to the private copy what a refresh would. The second run has the same, older variable.
+	for _, command := range []string{`sed -i s/dummy-refresh/second-refresh/ "$CODEX_HOME/auth.json"`, `grep -q second-refresh "$CODEX_HOME/auth.json"`} {
+		job.Script(fakemodel.Shell(command), fakemodel.Say("Done."))
+		result := job.Run()
+		expect(t, job, result, protocol.StatusFinished)
+		if runnertest.Events[*protocol.Tool](result)[0].Failed || !strings.Contains(job.ReadFile("home/.codex/auth.json"), "second-refresh") {
+			t.Fatalf("the refreshed token was lost\n%s", result)
+		}
+	}
 }

@@ -125,19 +125,35 @@ func TestSubagent(t *testing.T) {
 	})
 }
 
-func TestClaudeCodeWaitsForBackgroundSubagent(t *testing.T) {
-	t.Parallel()
-	// The subagent outlasts the time that the runner gives to a CLI that has answered.
-	child := fakemodel.Subagent(fakemodel.Shell("sleep 7; echo child > child.txt"), fakemodel.Say("Child done."))
-	child.Background = true
-	job := runnertest.New(t, "claude-code", child, fakemodel.Say("Waiting."), fakemodel.Say("All done."))
-	record(t, job, "background")
-	result := job.Run()
+// Each task outlasts the time that the runner gives to a CLI that has answered.
+func TestClaudeCodeWaitsForBackgroundTasksIfEnabled(t *testing.T) {
+	const command = "sleep 5; echo late > late.txt"
+	tasks := map[string]fakemodel.Step{
+		"subagent": {Subagent: []fakemodel.Step{fakemodel.Shell(command), fakemodel.Say("Child done.")}, Background: true},
+		"command":  fakemodel.Tool("Bash", `{"command":"`+command+`","run_in_background":true}`),
+	}
+	each(t, []string{"subagent", "command"}, func(t *testing.T, kind string) {
+		job := runnertest.New(t, "claude-code", tasks[kind], fakemodel.Say("Waiting."), fakemodel.Say("All done."))
+		record(t, job, "background_"+kind)
+		result := job.Run("--env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=0")
 
-	expect(t, job, result, protocol.StatusFinished)
-	expectEqual(t, "the result", result.End.Result, "All done.")
-	expectEqual(t, "the subagent's file", job.ReadFile("work/child.txt"), "child\n")
-	expectSubagentUsage(t, job, result)
+		expect(t, job, result, protocol.StatusFinished)
+		expectEqual(t, "the result", result.End.Result, "All done.")
+		expectEqual(t, "the task's file", job.ReadFile("work/late.txt"), "late\n")
+		if kind == "subagent" {
+			expectSubagentUsage(t, job, result)
+		}
+	})
+}
+
+func TestForgottenServerDoesNotHoldTheRun(t *testing.T) {
+	eachRuntime(t, func(t *testing.T, runtime string) {
+		job := runnertest.New(t, runtime, fakemodel.Shell("sleep 3600 >/dev/null 2>&1 &"), fakemodel.Say("Started."))
+		expect(t, job, job.Run(), protocol.StatusFinished)
+		if bytes.Contains(job.Model.Calls()[0].Body, []byte(`"run_in_background":`)) {
+			t.Error("the model may start a task that the CLI would wait for")
+		}
+	})
 }
 
 func expectSubagentUsage(t *testing.T, job *runnertest.Job, result *runnertest.Result) {

@@ -20,6 +20,7 @@ type line struct {
 	// system
 	ToolUseID string `json:"tool_use_id"`
 	Status    string
+	Tasks     []struct{}
 
 	// result
 	IsError          bool `json:"is_error"`

@@ -25,7 +25,9 @@ type translator struct {
 	// result is the latest. Each background subagent that reports back causes one more.
 	result  *line
 	resting bool
-	usage   map[string]protocol.Spend
+	// background counts the commands and subagents that the CLI waits for after a result.
+	background int
+	usage      map[string]protocol.Spend
 }
 
 // NewTranslator implements runtime.Runtime.
@@ -114,6 +116,8 @@ func (t *translator) system(l *line) []runtime.Record {
 	switch l.Subtype {
 	case "init":
 		t.resting = false
+	case "background_tasks_changed":
+		t.background = len(l.Tasks)
 	case "permission_denied":
 		if _, isTool := t.tools[l.ToolUseID]; isTool {
 			t.tools[l.ToolUseID] = true
@@ -132,4 +136,4 @@ func (t *translator) endSubagent(id string, failed bool) runtime.Record {
 	return runtime.SubagentEnded{ID: id, Failed: failed}
 }
 
-func (t *translator) Idle() bool { return t.resting && len(t.subagents) == 0 }
+func (t *translator) Idle() bool { return t.resting && t.background == 0 && len(t.subagents) == 0 }

@@ -80,7 +80,7 @@ func TestBlocksOfOneReplyCountOnce(t *testing.T) {
 
 func TestOwnUsageCoversThisRun(t *testing.T) {
 	// The scripted model serves 50+n output tokens to the nth call.
-	for fixture, want := range map[string]int64{"resumed": 51, "subagent": 51 + 52 + 53 + 54, "background": 51 + 52 + 53 + 54 + 55} {
+	for fixture, want := range map[string]int64{"resumed": 51, "subagent": 51 + 52 + 53 + 54, "background_subagent": 51 + 52 + 53 + 54 + 55} {
 		translator := Runtime{}.NewTranslator(setup)
 		runtimetest.Feed(translator, runtimetest.Fixture(t, fixture))
 		if usage := translator.Conclude(0).Usage; usage == nil || usage.Output != want || usage.Cost == nil {
@@ -89,15 +89,18 @@ func TestOwnUsageCoversThisRun(t *testing.T) {
 	}
 }
 
-func TestNotIdleUntilTheLastAnswer(t *testing.T) {
-	translator := Runtime{}.NewTranslator(setup)
-	output := runtimetest.Fixture(t, "background")
-	for line := range strings.Lines(output[:strings.Index(output, "All done.")]) {
-		if translator.Translate([]byte(line)); translator.Idle() {
-			t.Fatalf("idle after %s", line)
+func TestNotIdleWhileATaskRuns(t *testing.T) {
+	for _, fixture := range []string{"background_subagent", "background_command"} {
+		translator := Runtime{}.NewTranslator(setup)
+		during, after, _ := strings.Cut(runtimetest.Fixture(t, fixture), `"tasks":[]`)
+		for line := range strings.Lines(during) {
+			if translator.Translate([]byte(line)); translator.Idle() {
+				t.Fatalf("%s: idle after %s", fixture, line)
+			}
 		}
-	}
-	if runtimetest.Feed(translator, output); !translator.Idle() {
-		t.Error("not idle at the end")
+		runtimetest.Feed(translator, `{"type":"system","subtype":"background_tasks_changed","tasks":[]}`+"\n"+after)
+		if !translator.Idle() {
+			t.Errorf("%s: not idle at the end", fixture)
+		}
 	}
 }
