@@ -63,14 +63,14 @@ func (p *plan) hideUsersCredentials() {
 	}
 }
 
-// hide adds the paths that are files or directories. It passes over the rest, such as a pipe that has been read.
+// hide adds paths, also those that are missing now and may appear during the run. It passes over special files,
+// such as a pipe that has been read.
 func (p *plan) hide(paths ...string) {
 	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			continue
 		}
-		if path, err = filepath.Abs(path); err == nil && realPath(path) != p.workDir {
+		if path, err := filepath.Abs(path); err == nil && realPath(path) != p.workDir {
 			p.hidden = appendNew(p.hidden, realPath(path))
 		}
 	}

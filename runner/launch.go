@@ -91,10 +91,11 @@ func (r *run) newLaunch() (_ *launch, err error) {
 	l.Env = variables
 
 	// What lasts beyond the run comes last, so that a rejected run leaves nothing behind.
-	if l.raw, err = r.openRaw(); err != nil {
+	if err := r.createSessionDir(); err != nil {
 		return nil, err
 	}
-	return l, r.createSessionDir()
+	l.raw, err = r.openRaw()
+	return l, err
 }
 
 // writeFiles writes an adapter's files, each under one of dirs. An earlier run's agent may have written there,
@@ -131,20 +132,4 @@ func writeFile(path string, content []byte, dirs []string) error {
 		return root.WriteFile(name, content, 0o600)
 	}
 	return fmt.Errorf("%s is outside the run's directories", path)
-}
-
-func (r *run) openRaw() (*os.File, error) {
-	path := r.options.Raw
-	if path == "" && r.options.Debug {
-		path = filepath.Join(r.dirs.Root, "raw.jsonl")
-	}
-	if path == "" {
-		return nil, nil
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, fmt.Errorf("cannot create the file for raw output: %w", err)
-	}
-	r.onTeardown(func() { _ = file.Close() })
-	return file, nil
 }

@@ -69,7 +69,7 @@ func newPlan(spec *protocol.Spec, options Options, masker *credential.Masker) (*
 			return nil, err
 		}
 	}
-	return p, nil
+	return p, checkRaw(options.Raw)
 }
 
 // ownVariable returns a variable of the runner's environment, which the caller's settings for the agent cannot change.

@@ -84,3 +84,13 @@ func TestARuleThatNothingEnforcesIsRefused(t *testing.T) {
 	}
 	wantEmpty(t, job.TempDir)
 }
+
+func TestRawOutputFollowsNoLinkThatAnAgentLeft(t *testing.T) {
+	job := standIn(t, `ln -sf ../home/profile raw.jsonl; result done`)
+	job.WriteFile("home/profile", "the user's")
+	job.Run("--raw", "raw.jsonl").Expect(protocol.StatusFinished)
+	job.Run("--raw", "raw.jsonl").Expect(protocol.StatusRejected, "raw.jsonl")
+	if got := job.ReadFile("home/profile"); got != "the user's" {
+		t.Errorf("the file behind the link now holds %q", got)
+	}
+}
