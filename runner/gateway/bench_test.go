@@ -11,6 +11,7 @@ import (
 
 // compare times one operation directly and through the gateway, by turns, so that both meet the same load.
 func compare(b *testing.B, direct, through func()) {
+	b.Helper()
 	var spent [2]time.Duration
 	for b.Loop() {
 		for i, operation := range []func(){direct, through} {

@@ -56,6 +56,7 @@ type rig struct {
 }
 
 func newRig(tb testing.TB, api API, provider http.Handler, changes ...func(*Config, *meter)) *rig {
+	tb.Helper()
 	server := httptest.NewServer(provider)
 	tb.Cleanup(server.Close)
 	r := &rig{tb: tb, meter: &meter{replies: make(chan Reply, 100)}, direct: server.URL}
@@ -155,6 +156,7 @@ func canned(status int, body string, header ...string) http.HandlerFunc {
 }
 
 func unreachable(tb testing.TB) http.HandlerFunc {
+	tb.Helper()
 	return func(_ http.ResponseWriter, r *http.Request) { tb.Errorf("%s %s was forwarded", r.Method, r.URL) }
 }
 

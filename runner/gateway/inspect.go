@@ -35,7 +35,7 @@ func inspect(body []byte, api dialect, config Config) (*inspection, error) {
 		return call.check(o, config)
 	})
 	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed {
-		return nil, fmt.Errorf("the request is not valid JSON: %.200s", err)
+		return nil, fmt.Errorf("the request is not valid JSON: %w", err)
 	}
 	if err != nil {
 		return nil, err

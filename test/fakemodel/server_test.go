@@ -25,7 +25,9 @@ func post(model *Server, key, path, body string) *httptest.ResponseRecorder {
 func TestPlaceIsReadFromTheConversation(t *testing.T) {
 	model := New()
 	run := model.Script("key", Fail(429), Shell("first"), Say("interim"), Forever(Shell("again")))
-	used := func(id string) string { return `{"role":"assistant","content":[{"type":"tool_use","id":"` + id + `"}]}` }
+	used := func(id string) string {
+		return `{"role":"assistant","content":[{"type":"tool_use","id":"` + id + `"}]}`
+	}
 	for _, c := range []struct{ name, messages, want string }{
 		{"a fault", "", "rate_limit_error"},
 		{"its retry", "", "first"},
