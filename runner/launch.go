@@ -84,8 +84,12 @@ func (r *run) newLaunch() (_ *launch, err error) {
 		return nil, fmt.Errorf("cannot write the CLI's files: %w", err)
 	}
 
+	trust, err := r.shareAuthorities()
+	if err != nil {
+		return nil, err
+	}
 	variables := map[string]string{"TMPDIR": r.dirs.Temp, "TMP": r.dirs.Temp, "TEMP": r.dirs.Temp, "PWD": r.workDir}
-	for _, more := range []map[string]string{r.serveWorkspace(), l.egress.env, r.access.Exposed, l.Env} {
+	for _, more := range []map[string]string{trust, r.serveWorkspace(), l.egress.env, r.access.Exposed, l.Env} {
 		maps.Copy(variables, more)
 	}
 	l.Env = variables

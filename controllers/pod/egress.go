@@ -1,9 +1,16 @@
 package pod
 
-import "path"
+import (
+	"path"
 
-// trustDir holds the private certificate authorities. The agent's tools read it too.
-const trustDir = "/etc/agentrun/certs"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+const (
+	// trustDir holds the private certificate authorities.
+	trustDir    = "/etc/agentrun/certs"
+	publicRoots = toolsDir + "/etc/ca-certificates.crt"
+)
 
 // addEgress gives the runner the cluster's way out. The agent reaches that proxy only through the runner's own.
 func (b *builder) addEgress() error {
@@ -15,10 +22,10 @@ func (b *builder) addEgress() error {
 	if bundle := b.Config.CABundle; bundle != "" {
 		const name = "ca.crt"
 		b.mountFiles(volumePrefix+"certs", trustDir, b.annotate(name, bundle))
-		// Each of these adds to the public roots.
+		// These add to the public roots, for the runner and its git.
 		b.setEnv("SSL_CERT_DIR", "/etc/ssl/certs:"+trustDir)
 		b.setEnv("GIT_SSL_CAPATH", trustDir)
-		b.setEnv("NODE_EXTRA_CA_CERTS", path.Join(trustDir, name))
+		b.spec.Pod.Authorities = []protocol.File{{Path: publicRoots}, {Path: path.Join(trustDir, name)}}
 	}
 	return nil
 }

@@ -28,6 +28,6 @@ func (b *builder) addOwnImage() error {
 	b.container.Image, b.container.ImagePullPolicy = image, ""
 	b.container.Command = []string{toolsDir + "/bin/agentrun"}
 	// A slim image has no certificates. Those that it has stay trusted, through /etc/ssl/certs.
-	b.setEnv("SSL_CERT_FILE", toolsDir+"/etc/ca-certificates.crt")
+	b.setEnv("SSL_CERT_FILE", publicRoots)
 	return nil
 }

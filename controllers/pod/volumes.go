@@ -46,6 +46,10 @@ func (b *builder) addVolumes() error {
 	b.spec.Pod.Scratch = scratchDir
 	b.spec.Environment.Dir = workDir
 	b.setEnv("HOME", homeDir)
+	// Volumes belong to root, and git refuses a repository in another user's directory.
+	b.setEnv("GIT_CONFIG_COUNT", "1")
+	b.setEnv("GIT_CONFIG_KEY_0", "safe.directory")
+	b.setEnv("GIT_CONFIG_VALUE_0", "*")
 	return nil
 }
 

@@ -176,4 +176,6 @@ type Pod struct {
 	Private []string `json:"private,omitempty"`
 	// Scratch is a writable directory outside Writable, for the run's temp directory and the CLI's state.
 	Scratch string `json:"scratch"`
+	// Authorities, if set, are PEM files of all the certificate authorities that the agent's tools should trust.
+	Authorities []File `json:"authorities,omitempty"`
 }
