@@ -5,6 +5,7 @@ namespace: agentrun-system
 resources:
   - crd/agentrun.dev_agentruns.yaml
   - crd/agentrun.dev_agentruntemplates.yaml
+  - crd/agentrun.dev_agentworkspaces.yaml
   - rbac/role.yaml
   - operator/access.yaml
   - operator/deployment.yaml

@@ -31,10 +31,10 @@ type AgentRun struct {
 
 // AgentRunSpec is a run's own settings, and where the rest come from.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.templateRef) || has(self.runtime)",fieldPath=".runtime",reason=FieldValueRequired,message="set runtime or templateRef"
+// +kubebuilder:validation:XValidation:rule="has(self.templateRef) || has(self.continueFrom) || has(self.runtime)",fieldPath=".runtime",reason=FieldValueRequired,message="set runtime or templateRef"
 // +kubebuilder:validation:XValidation:rule="has(self.templateRef) || has(self.prompt) || has(self.promptFrom)",fieldPath=".prompt",reason=FieldValueRequired,message="set prompt, promptFrom or templateRef"
-// +kubebuilder:validation:XValidation:rule="has(self.templateRef) || has(self.credentials)",fieldPath=".credentials",reason=FieldValueRequired,message="set credentials or templateRef"
-// +kubebuilder:validation:XValidation:rule="has(self.templateRef) || !has(self.runtime) || self.runtime != 'pi' || !has(self.credentials) || !has(self.credentials.apiKey) || (has(self.model) && self.model.contains('/'))",fieldPath=".model",reason=FieldValueRequired,message="pi needs a model written as provider/model, which says whose key this is"
+// +kubebuilder:validation:XValidation:rule="has(self.templateRef) || has(self.continueFrom) || has(self.credentials)",fieldPath=".credentials",reason=FieldValueRequired,message="set credentials or templateRef"
+// +kubebuilder:validation:XValidation:rule="has(self.templateRef) || has(self.continueFrom) || !has(self.runtime) || self.runtime != 'pi' || !has(self.credentials) || !has(self.credentials.apiKey) || (has(self.model) && self.model.contains('/'))",fieldPath=".model",reason=FieldValueRequired,message="pi needs a model written as provider/model, which says whose key this is"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel) && self.cancel)",fieldPath=".cancel",message="cannot be taken back"
 // +kubebuilder:validation:XValidation:rule="has(self.templateRef) ? has(oldSelf.templateRef) && self.templateRef == oldSelf.templateRef : !has(oldSelf.templateRef)",fieldPath=".templateRef",message="is immutable"
 // +kubebuilder:validation:XValidation:rule="has(self.runtime) ? has(oldSelf.runtime) && self.runtime == oldSelf.runtime : !has(oldSelf.runtime)",fieldPath=".runtime",message="is immutable"
@@ -53,11 +53,22 @@ type AgentRun struct {
 // +kubebuilder:validation:XValidation:rule="has(self.outputSchema) ? has(oldSelf.outputSchema) && self.outputSchema == oldSelf.outputSchema : !has(oldSelf.outputSchema)",fieldPath=".outputSchema",message="is immutable"
 // +kubebuilder:validation:XValidation:rule="has(self.retries) ? has(oldSelf.retries) && self.retries == oldSelf.retries : !has(oldSelf.retries)",fieldPath=".retries",message="is immutable"
 // +kubebuilder:validation:XValidation:rule="has(self.pod) ? has(oldSelf.pod) && self.pod == oldSelf.pod : !has(oldSelf.pod)",fieldPath=".pod",message="is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.continueFrom) ? has(oldSelf.continueFrom) && self.continueFrom == oldSelf.continueFrom : !has(oldSelf.continueFrom)",fieldPath=".continueFrom",message="is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.workspaceRef) ? has(oldSelf.workspaceRef) && self.workspaceRef == oldSelf.workspaceRef : !has(oldSelf.workspaceRef)",fieldPath=".workspaceRef",message="is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.repositories) ? has(oldSelf.repositories) && self.repositories == oldSelf.repositories : !has(oldSelf.repositories)",fieldPath=".repositories",message="is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.localDirectory) ? has(oldSelf.localDirectory) && self.localDirectory == oldSelf.localDirectory : !has(oldSelf.localDirectory)",fieldPath=".localDirectory",message="is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.context) ? has(oldSelf.context) && self.context == oldSelf.context : !has(oldSelf.context)",fieldPath=".context",message="is immutable"
 type AgentRunSpec struct {
 	// templateRef names an AgentRunTemplate in this namespace, which supplies the fields that are not set here.
 	// It is read once: a later edit of the template does not change this run.
 	// +optional
 	TemplateRef *LocalReference `json:"templateRef,omitempty"`
+
+	// continueFrom names an earlier AgentRun on a workspace. This run waits for its end, and takes over its files, its
+	// conversation and the fields that are not set here, but never prompt, attachments, cancel or the TTL.
+	// Its template holds for this run too, as it is now. A run can be continued once: go on from the latest.
+	// +optional
+	ContinueFrom *LocalReference `json:"continueFrom,omitempty"`
 
 	RunSettings `json:",inline"`
 

@@ -14,6 +14,9 @@ const (
 	// LabelAttempt counts a run's pods from 1.
 	LabelAttempt = "agentrun.dev/attempt"
 
+	// LabelWorkspace holds an AgentWorkspace's name, on the pods that mount its claim and on a claim that it made.
+	LabelWorkspace = "agentrun.dev/workspace"
+
 	// AnnotationRun holds the run's whole name.
 	AnnotationRun = "agentrun.dev/run"
 	// AnnotationStopRequested holds the time at which the operator asked the pod to stop, in RFC 3339.

@@ -20,6 +20,10 @@ type Reason string
 const (
 	// ReasonQueued is a wait for a template's maxConcurrent, a ResourceQuota or a scheduling gate.
 	ReasonQueued Reason = "Queued"
+	// ReasonWaitingForDirectory is a wait for another run that works in the same localDirectory.
+	ReasonWaitingForDirectory Reason = "WaitingForDirectory"
+	// ReasonWaitingForRun is a wait for the end of the run in continueFrom.
+	ReasonWaitingForRun Reason = "WaitingForRun"
 	// ReasonStarting is a wait for the pod. The message names what blocks it, if anything does.
 	ReasonStarting Reason = "Starting"
 )
@@ -39,6 +43,8 @@ const (
 	ReasonLimitExceeded Reason = "LimitExceeded"
 	// ReasonInvalidOutput is an answer that does not satisfy outputSchema.
 	ReasonInvalidOutput Reason = "InvalidOutput"
+	// ReasonPushFailed is work that was done, and that could not be pushed.
+	ReasonPushFailed Reason = "PushFailed"
 	// ReasonCancelled follows spec.cancel.
 	ReasonCancelled Reason = "Cancelled"
 	// ReasonDisrupted is an eviction, a preemption, a deleted pod or a lost node.

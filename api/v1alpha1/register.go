@@ -14,6 +14,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&AgentRun{}, &AgentRunList{},
 		&AgentRunTemplate{}, &AgentRunTemplateList{},
+		&AgentWorkspace{}, &AgentWorkspaceList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -21,6 +21,7 @@ const (
 // RunSettings are the fields that a run and a template have in common.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.prompt) || !has(self.promptFrom)",fieldPath=".promptFrom",message="set prompt or promptFrom, not both"
+// +kubebuilder:validation:XValidation:rule="!has(self.repositories) || !has(self.localDirectory)",fieldPath=".localDirectory",message="set repositories or localDirectory, not both"
 type RunSettings struct {
 	// runtime is the agent to run: claude-code, codex, pi or dsh (experimental).
 	// +optional
@@ -92,6 +93,27 @@ type RunSettings struct {
 	// +optional
 	Network *Network `json:"network,omitempty"`
 
+	// workspaceRef names the AgentWorkspace that keeps the run's files and conversation. It needs the sandbox.
+	// Unset means the one named "default" if there is one, and else an emptyDir, which goes with the pod.
+	// +optional
+	WorkspaceRef *LocalReference `json:"workspaceRef,omitempty"`
+
+	// repositories are checked out before the agent starts. A single one is the work directory; several are its
+	// subdirectories. The runner fetches and pushes outside the sandbox, so network need not allow their hosts.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Repositories []Repository `json:"repositories,omitempty"`
+
+	// localDirectory makes the agent work in place, in a directory on a claim. Runs on one directory take turns, and
+	// wait as WaitingForDirectory. The directory is never deleted.
+	// +optional
+	LocalDirectory *LocalDirectory `json:"localDirectory,omitempty"`
+
+	// context is what the agent is given besides its prompt: a brief, files, skills and MCP servers.
+	// +optional
+	Context *Context `json:"context,omitempty"`
+
 	// outputSchema is a JSON Schema of up to 64 KiB. An answer that satisfies it goes to status.output;
 	// any other ends the run as InvalidOutput.
 	// +kubebuilder:validation:Type=object
@@ -99,7 +121,8 @@ type RunSettings struct {
 	OutputSchema *apiextensionsv1.JSON `json:"outputSchema,omitempty"`
 
 	// retries is how often the run starts again after a disruption, such as an eviction. No other failure is
-	// retried. The timeout and the max limits span all attempts. Unset means 0.
+	// retried. The timeout and the max limits span all attempts. On a workspace an attempt goes on with the files and
+	// the conversation of the last. Unset means 0.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=10
 	// +optional
@@ -119,7 +142,7 @@ type RunSettings struct {
 // Credentials say where model calls go and what pays for them. The agent holds only a placeholder.
 //
 // +kubebuilder:validation:MinProperties=1
-// +kubebuilder:validation:AtMostOneOf=apiKey;oauthToken
+// +kubebuilder:validation:AtMostOneOf=apiKey;oauthToken;loginFile
 type Credentials struct {
 	// apiKey is the key of a Secret that holds the provider's API key.
 	// +optional
@@ -128,6 +151,11 @@ type Credentials struct {
 	// oauthToken is the key of a Secret that holds a token from `claude setup-token`.
 	// +optional
 	OAuthToken *KeyReference `json:"oauthToken,omitempty"`
+
+	// loginFile is the key of a Secret that holds the auth.json of codex or pi. It needs a workspace, which keeps the
+	// token that the CLI refreshes. Unlike a key, a login is readable by the agent.
+	// +optional
+	LoginFile *KeyReference `json:"loginFile,omitempty"`
 
 	// endpoint is the base URL of the model API, with or without /v1. It may be private.
 	// Unset means the provider's own.

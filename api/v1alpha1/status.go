@@ -41,6 +41,14 @@ type AgentRunStatus struct {
 	// +listType=atomic
 	DeniedHosts []string `json:"deniedHosts,omitempty"`
 
+	// repositories says what became of each checkout, once the run has ended.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	Repositories []RepositoryStatus `json:"repositories,omitempty"`
+
+	// resumable means that the run's files and conversation are on a workspace, where continueFrom finds them.
+	Resumable bool `json:"resumable,omitempty"`
+
 	// runtime is the agent that runs, whether the spec or the template chose it.
 	Runtime Runtime `json:"runtime,omitempty"`
 
@@ -62,7 +70,7 @@ type AgentRunStatus struct {
 	// earlierAttempts sums up the attempts that were disrupted and retried.
 	EarlierAttempts *EarlierAttempts `json:"earlierAttempts,omitempty"`
 
-	// admissionTime is when the latest attempt left every queue. startTimeout counts from it.
+	// admissionTime is when the latest attempt left every queue or wait. startTimeout counts from it.
 	AdmissionTime *metav1.Time `json:"admissionTime,omitempty"`
 
 	// startTime is when the run's first container started.
@@ -76,6 +84,12 @@ type AgentRunStatus struct {
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Inherited *AgentRunTemplateSpec `json:"inherited,omitempty"`
+
+	// continued is what the run takes from the one in spec.continueFrom.
+	Continued *Continuation `json:"continued,omitempty"`
+
+	// workspace is the run's AgentWorkspace as it was when the operator first saw the run. It is absent for none.
+	Workspace *WorkspaceBinding `json:"workspace,omitempty"`
 
 	// queueTicket orders the runs of a template: the lowest goes first.
 	QueueTicket string `json:"queueTicket,omitempty"`

@@ -33,7 +33,7 @@ type AgentRunTemplateSpec struct {
 	// ttlSecondsAfterFinished), may only lower limits, may not weaken the sandbox and may name no Secret.
 	// An empty list allows nothing. Unset means that a run may set anything.
 	// +kubebuilder:validation:MaxItems=32
-	// +kubebuilder:validation:items:Enum=runtime;prompt;promptFrom;attachments;model;effort;credentials;subagents;args;env;limits;sandbox;network;outputSchema;retries;pod
+	// +kubebuilder:validation:items:Enum=runtime;prompt;promptFrom;attachments;model;effort;credentials;subagents;args;env;limits;sandbox;network;workspaceRef;repositories;localDirectory;continueFrom;context;outputSchema;retries;pod
 	// +listType=set
 	// +optional
 	AllowOverrides []string `json:"allowOverrides,omitzero"`

@@ -19,7 +19,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: {{ quote .Values.rbac.aggregate }}
 rules:
   - apiGroups: [agentrun.dev]
-    resources: [agentruns, agentruntemplates]
+    resources: [agentruns, agentruntemplates, agentworkspaces]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # For those who may use a namespace's templates, but not its keys. See docs/templates.md.
@@ -30,6 +30,6 @@ metadata:
   labels: {{- include "agentrun.labels" . | nindent 4 }}
 rules:
   - {apiGroups: [agentrun.dev], resources: [agentruns], verbs: [get, list, watch, create, update, patch, delete]}
-  - {apiGroups: [agentrun.dev], resources: [agentruntemplates], verbs: [get, list, watch]}
+  - {apiGroups: [agentrun.dev], resources: [agentruntemplates, agentworkspaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}

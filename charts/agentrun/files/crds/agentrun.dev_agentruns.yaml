@@ -131,6 +131,377 @@ spec:
                 description: cancel stops the run, which ends as Cancelled with the
                   usage so far. It cannot be taken back.
                 type: boolean
+              context:
+                description: 'context is what the agent is given besides its prompt:
+                  a brief, files, skills and MCP servers.'
+                properties:
+                  brief:
+                    description: brief is added to the system prompt. It has up to
+                      64 KiB.
+                    maxLength: 65536
+                    type: string
+                  briefFrom:
+                    description: briefFrom is added after brief, from a ConfigMap
+                      or a Secret. It has up to 256 KiB.
+                    properties:
+                      configMapKeyRef:
+                        description: configMapKeyRef reads the file from a ConfigMap's
+                          data or binaryData.
+                        properties:
+                          key:
+                            description: key is the key in the object's data.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          name:
+                            description: name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      secretKeyRef:
+                        description: secretKeyRef reads the file from a Secret.
+                        properties:
+                          key:
+                            description: key is the key in the object's data.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          name:
+                            description: name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: exactly one of the fields in [configMapKeyRef secretKeyRef]
+                        must be set
+                      rule: (has(self.configMapKeyRef)?1:0)+(has(self.secretKeyRef)?1:0)
+                        == 1
+                  files:
+                    description: files are put in .agent_context in the work directory
+                      while the run lasts, and the agent is told of them.
+                    items:
+                      description: ContextFile is a file for the agent to read.
+                      properties:
+                        configMapKeyRef:
+                          description: configMapKeyRef reads the file from a ConfigMap's
+                            data or binaryData.
+                          properties:
+                            key:
+                              description: key is the key in the object's data.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              description: name is the object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        path:
+                          description: path is relative to .agent_context, such as
+                            docs/ticket.md.
+                          maxLength: 255
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a relative path without . or .., such
+                              as docs/ticket.md
+                            rule: '!self.matches(''(^|/)[.]{0,2}(/|$)'')'
+                        secretKeyRef:
+                          description: secretKeyRef reads the file from a Secret.
+                          properties:
+                            key:
+                              description: key is the key in the object's data.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              description: name is the object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      required:
+                      - path
+                      type: object
+                      x-kubernetes-validations:
+                      - message: exactly one of the fields in [configMapKeyRef secretKeyRef]
+                          must be set
+                        rule: (has(self.configMapKeyRef)?1:0)+(has(self.secretKeyRef)?1:0)
+                          == 1
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                  mcpServers:
+                    description: mcpServers give the agent more tools.
+                    items:
+                      description: MCPServer is a program that is started in the sandbox,
+                        or a URL.
+                      properties:
+                        args:
+                          description: args are the command's arguments.
+                          items:
+                            maxLength: 32768
+                            type: string
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        command:
+                          description: command is a program in the pod's image or
+                            on its volumes, which speaks MCP on its standard streams.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        env:
+                          description: env sets variables for the command. The agent
+                            can read them.
+                          items:
+                            description: NamedValue is a variable or a header.
+                            properties:
+                              name:
+                                description: name is the variable's or the header's.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              value:
+                                description: value is the value itself.
+                                maxLength: 8192
+                                type: string
+                              valueFrom:
+                                description: valueFrom reads the value from a ConfigMap
+                                  or a Secret. One from a Secret is masked in the
+                                  log and the status.
+                                properties:
+                                  configMapKeyRef:
+                                    description: configMapKeyRef reads the file from
+                                      a ConfigMap's data or binaryData.
+                                    properties:
+                                      key:
+                                        description: key is the key in the object's
+                                          data.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      name:
+                                        description: name is the object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  secretKeyRef:
+                                    description: secretKeyRef reads the file from
+                                      a Secret.
+                                    properties:
+                                      key:
+                                        description: key is the key in the object's
+                                          data.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      name:
+                                        description: name is the object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                type: object
+                                x-kubernetes-validations:
+                                - message: exactly one of the fields in [configMapKeyRef
+                                    secretKeyRef] must be set
+                                  rule: (has(self.configMapKeyRef)?1:0)+(has(self.secretKeyRef)?1:0)
+                                    == 1
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: at most one of the fields in [value valueFrom]
+                                may be set
+                              rule: (has(self.value)?1:0)+(has(self.valueFrom)?1:0)
+                                <= 1
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        headers:
+                          description: headers are sent to the url. The agent can
+                            read them.
+                          items:
+                            description: NamedValue is a variable or a header.
+                            properties:
+                              name:
+                                description: name is the variable's or the header's.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              value:
+                                description: value is the value itself.
+                                maxLength: 8192
+                                type: string
+                              valueFrom:
+                                description: valueFrom reads the value from a ConfigMap
+                                  or a Secret. One from a Secret is masked in the
+                                  log and the status.
+                                properties:
+                                  configMapKeyRef:
+                                    description: configMapKeyRef reads the file from
+                                      a ConfigMap's data or binaryData.
+                                    properties:
+                                      key:
+                                        description: key is the key in the object's
+                                          data.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      name:
+                                        description: name is the object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  secretKeyRef:
+                                    description: secretKeyRef reads the file from
+                                      a Secret.
+                                    properties:
+                                      key:
+                                        description: key is the key in the object's
+                                          data.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      name:
+                                        description: name is the object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                type: object
+                                x-kubernetes-validations:
+                                - message: exactly one of the fields in [configMapKeyRef
+                                    secretKeyRef] must be set
+                                  rule: (has(self.configMapKeyRef)?1:0)+(has(self.secretKeyRef)?1:0)
+                                    == 1
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: at most one of the fields in [value valueFrom]
+                                may be set
+                              rule: (has(self.value)?1:0)+(has(self.valueFrom)?1:0)
+                                <= 1
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        name:
+                          description: name is the prefix of the server's tools, in
+                            letters, digits, _ and -.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9][-_A-Za-z0-9]*$
+                          type: string
+                        url:
+                          description: url is a streamable HTTP endpoint. spec.network
+                            must allow its host.
+                          maxLength: 2048
+                          pattern: ^https?://\S+$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: args and env go with command, and headers with url
+                        rule: 'has(self.command) ? !has(self.headers) : !has(self.args)
+                          && !has(self.env)'
+                      - message: exactly one of the fields in [command url] must be
+                          set
+                        rule: (has(self.command)?1:0)+(has(self.url)?1:0) == 1
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  repoInstructions:
+                    description: |-
+                      repoInstructions adds the AGENTS.md and CLAUDE.md of the work directory and of each checkout, as text.
+                      A repository's hooks, settings and MCP servers are never loaded.
+                    type: boolean
+                  skills:
+                    description: skills are instructions that the agent loads when
+                      it needs them.
+                    items:
+                      description: Skill is a SKILL.md and the files beside it.
+                      properties:
+                        configMapRef:
+                          description: configMapRef names a ConfigMap with a key for
+                            each file. SKILL.md begins with a name and a description.
+                          properties:
+                            name:
+                              description: name is the object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        name:
+                          description: name is the skill's directory, in letters,
+                            digits, _ and -.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9][-_A-Za-z0-9]*$
+                          type: string
+                      required:
+                      - configMapRef
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
+              continueFrom:
+                description: |-
+                  continueFrom names an earlier AgentRun on a workspace. This run waits for its end, and takes over its files, its
+                  conversation and the fields that are not set here, but never prompt, attachments, cancel or the TTL.
+                  Its template holds for this run too, as it is now. A run can be continued once: go on from the latest.
+                properties:
+                  name:
+                    description: name is the object's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
               credentials:
                 description: |-
                   credentials say where model calls go and what pays for them. They replace a template's as one unit,
@@ -164,6 +535,25 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an http or https URL with no user name or password
                       rule: self.matches('^https?://[^[:space:]/@]+(/[^[:space:]]*)?$')
+                  loginFile:
+                    description: |-
+                      loginFile is the key of a Secret that holds the auth.json of codex or pi. It needs a workspace, which keeps the
+                      token that the CLI refreshes. Unlike a key, a login is readable by the agent.
+                    properties:
+                      key:
+                        description: key is the key in the object's data.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      name:
+                        description: name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
                   oauthToken:
                     description: oauthToken is the key of a Secret that holds a token
                       from `claude setup-token`.
@@ -184,9 +574,10 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: at most one of the fields in [apiKey oauthToken] may be
-                    set
-                  rule: (has(self.apiKey)?1:0)+(has(self.oauthToken)?1:0) <= 1
+                - message: at most one of the fields in [apiKey oauthToken loginFile]
+                    may be set
+                  rule: (has(self.apiKey)?1:0)+(has(self.oauthToken)?1:0)+(has(self.loginFile)?1:0)
+                    <= 1
               effort:
                 description: effort is the reasoning effort as the runtime spells
                   it, such as low or high. Unset means the runtime's default.
@@ -414,6 +805,32 @@ spec:
                     x-kubernetes-validations:
                     - message: must be more than zero, such as 90s, 30m or 2h
                       rule: self > duration('0s')
+                type: object
+              localDirectory:
+                description: |-
+                  localDirectory makes the agent work in place, in a directory on a claim. Runs on one directory take turns, and
+                  wait as WaitingForDirectory. The directory is never deleted.
+                properties:
+                  claimName:
+                    description: claimName is a PersistentVolumeClaim in this namespace.
+                      It cannot be a workspace's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  readOnly:
+                    description: readOnly lets the agent read the directory, but not
+                      change it.
+                    type: boolean
+                  subPath:
+                    description: subPath is the directory within the claim. The kubelet
+                      makes it if it is missing. Unset means the whole claim.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a relative path without ..
+                      rule: '!self.matches(''^/|(^|/)[.][.](/|$)'')'
+                required:
+                - claimName
                 type: object
               model:
                 description: |-
@@ -3711,10 +4128,99 @@ spec:
                     must be set
                   rule: (has(self.configMapKeyRef)?1:0)+(has(self.secretKeyRef)?1:0)
                     == 1
+              repositories:
+                description: |-
+                  repositories are checked out before the agent starts. A single one is the work directory; several are its
+                  subdirectories. The runner fetches and pushes outside the sandbox, so network need not allow their hosts.
+                items:
+                  description: Repository is a git repository that a run works on.
+                  properties:
+                    push:
+                      description: |-
+                        push sends the agent's commits and edits to a branch; {} takes every default. Unset means that they stay on the
+                        workspace or, without one, go to the pod's log as diff events.
+                      properties:
+                        author:
+                          description: author is "Name <address>". Unset means agentrun.
+                          maxLength: 256
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must have the form Name <address>
+                            rule: self.matches('^[^<>]+<[^<>]+>[[:space:]]*$')
+                        branch:
+                          description: branch is where the work goes. Unset means
+                            agent/RUN-NAME/ID, which a continued run keeps.
+                          maxLength: 255
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a branch's own name, such as fix/parser
+                            rule: self.matches(r'^[^-\s]\S*$') && !self.startsWith('refs/')
+                        coAuthor:
+                          description: coAuthor is "Name <address>", for a Co-authored-by
+                            trailer. Unset means no trailer.
+                          maxLength: 256
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must have the form Name <address>
+                            rule: self.matches('^[^<>]+<[^<>]+>[[:space:]]*$')
+                        commitMessage:
+                          description: commitMessage is for the edits that the agent
+                            left uncommitted. Unset means one that names the run.
+                          maxLength: 8192
+                          type: string
+                        when:
+                          description: when is OnSuccess, or Always to push after
+                            a failure, a timeout or a cancellation too. Unset means
+                            OnSuccess.
+                          enum:
+                          - OnSuccess
+                          - Always
+                          type: string
+                      type: object
+                    ref:
+                      description: ref is a branch, a tag, a commit or a full name
+                        such as refs/pull/7/head. Unset means the default branch.
+                      maxLength: 255
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a branch, a tag, a commit or a name such
+                          as refs/pull/7/head
+                        rule: self.matches(r'^[^-\s]\S*$')
+                    secretRef:
+                      description: |-
+                        secretRef names a Secret with the keys that Flux uses: username and password, or bearerToken, with ca.crt for a
+                        private authority; for SSH, identity and known_hosts. It is read at each fetch and push, and never by the agent.
+                      properties:
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    url:
+                      description: |-
+                        url is https://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH; http:// works too. It holds no token.
+                        A trailing .git or slash and the host's letter case make no difference.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'must be https://HOST/PATH, ssh://USER@HOST/PATH
+                          or USER@HOST:PATH, with no token or password: put that in
+                          secretRef'
+                        rule: self.matches(r'^(https?://[^/@\s]+/|ssh://(\w[\w.-]*@)?[\w\[][^/@\s]*/|\w[\w.-]*@\w[\w.-]*:[^:\s])\S*$')
+                  required:
+                  - url
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               retries:
                 description: |-
                   retries is how often the run starts again after a disruption, such as an eviction. No other failure is
-                  retried. The timeout and the max limits span all attempts. Unset means 0.
+                  retried. The timeout and the max limits span all attempts. On a workspace an attempt goes on with the files and
+                  the conversation of the last. Unset means 0.
                 format: int32
                 maximum: 10
                 minimum: 0
@@ -3776,12 +4282,25 @@ spec:
                 maximum: 2147483647
                 minimum: 0
                 type: integer
+              workspaceRef:
+                description: |-
+                  workspaceRef names the AgentWorkspace that keeps the run's files and conversation. It needs the sandbox.
+                  Unset means the one named "default" if there is one, and else an emptyDir, which goes with the pod.
+                properties:
+                  name:
+                    description: name is the object's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
             type: object
             x-kubernetes-validations:
             - fieldPath: .runtime
               message: set runtime or templateRef
               reason: FieldValueRequired
-              rule: has(self.templateRef) || has(self.runtime)
+              rule: has(self.templateRef) || has(self.continueFrom) || has(self.runtime)
             - fieldPath: .prompt
               message: set prompt, promptFrom or templateRef
               reason: FieldValueRequired
@@ -3789,14 +4308,14 @@ spec:
             - fieldPath: .credentials
               message: set credentials or templateRef
               reason: FieldValueRequired
-              rule: has(self.templateRef) || has(self.credentials)
+              rule: has(self.templateRef) || has(self.continueFrom) || has(self.credentials)
             - fieldPath: .model
               message: pi needs a model written as provider/model, which says whose
                 key this is
               reason: FieldValueRequired
-              rule: has(self.templateRef) || !has(self.runtime) || self.runtime !=
-                'pi' || !has(self.credentials) || !has(self.credentials.apiKey) ||
-                (has(self.model) && self.model.contains('/'))
+              rule: has(self.templateRef) || has(self.continueFrom) || !has(self.runtime)
+                || self.runtime != 'pi' || !has(self.credentials) || !has(self.credentials.apiKey)
+                || (has(self.model) && self.model.contains('/'))
             - fieldPath: .cancel
               message: cannot be taken back
               rule: '!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel)
@@ -3869,9 +4388,32 @@ spec:
               message: is immutable
               rule: 'has(self.pod) ? has(oldSelf.pod) && self.pod == oldSelf.pod :
                 !has(oldSelf.pod)'
+            - fieldPath: .continueFrom
+              message: is immutable
+              rule: 'has(self.continueFrom) ? has(oldSelf.continueFrom) && self.continueFrom
+                == oldSelf.continueFrom : !has(oldSelf.continueFrom)'
+            - fieldPath: .workspaceRef
+              message: is immutable
+              rule: 'has(self.workspaceRef) ? has(oldSelf.workspaceRef) && self.workspaceRef
+                == oldSelf.workspaceRef : !has(oldSelf.workspaceRef)'
+            - fieldPath: .repositories
+              message: is immutable
+              rule: 'has(self.repositories) ? has(oldSelf.repositories) && self.repositories
+                == oldSelf.repositories : !has(oldSelf.repositories)'
+            - fieldPath: .localDirectory
+              message: is immutable
+              rule: 'has(self.localDirectory) ? has(oldSelf.localDirectory) && self.localDirectory
+                == oldSelf.localDirectory : !has(oldSelf.localDirectory)'
+            - fieldPath: .context
+              message: is immutable
+              rule: 'has(self.context) ? has(oldSelf.context) && self.context == oldSelf.context
+                : !has(oldSelf.context)'
             - fieldPath: .promptFrom
               message: set prompt or promptFrom, not both
               rule: '!has(self.prompt) || !has(self.promptFrom)'
+            - fieldPath: .localDirectory
+              message: set repositories or localDirectory, not both
+              rule: '!has(self.repositories) || !has(self.localDirectory)'
           status:
             default:
               observedGeneration: -1
@@ -3882,8 +4424,8 @@ spec:
                 description: activity is the agent's latest tool call, while it runs.
                 type: string
               admissionTime:
-                description: admissionTime is when the latest attempt left every queue.
-                  startTimeout counts from it.
+                description: admissionTime is when the latest attempt left every queue
+                  or wait. startTimeout counts from it.
                 format: date-time
                 type: string
               attempt:
@@ -3957,6 +4499,32 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              continued:
+                description: continued is what the run takes from the one in spec.continueFrom.
+                properties:
+                  settings:
+                    description: settings are the fields that it set itself or took
+                      from a still earlier run, less those that are not passed on.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  templateRef:
+                    description: templateRef is its template, which holds for this
+                      run too.
+                    properties:
+                      name:
+                        description: name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  uid:
+                    description: uid is the earlier AgentRun's.
+                    type: string
+                required:
+                - uid
+                type: object
               deniedHosts:
                 description: deniedHosts lists the first destinations that the agent
                   was refused, as HOST:PORT.
@@ -4114,12 +4682,50 @@ spec:
               reason:
                 description: reason says why the run is pending, or how it ended.
                 type: string
+              repositories:
+                description: repositories says what became of each checkout, once
+                  the run has ended.
+                items:
+                  description: RepositoryStatus is what became of a checkout.
+                  properties:
+                    baseCommit:
+                      description: baseCommit is what was checked out, by the first
+                        run if this one continues it.
+                      type: string
+                    branch:
+                      description: branch is where a push was tried.
+                      type: string
+                    changed:
+                      description: changed means that there are commits or edits on
+                        top of baseCommit.
+                      type: boolean
+                    commit:
+                      description: commit is what that push sent.
+                      type: string
+                    pushed:
+                      description: pushed means that the remote took it.
+                      type: boolean
+                    url:
+                      description: url is the repository.
+                      type: string
+                  required:
+                  - changed
+                  - pushed
+                  - url
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               result:
                 description: result is the agent's last answer, up to 64 KiB.
                 type: string
               resultTruncated:
                 description: resultTruncated means that result is only the start of
                   the answer.
+                type: boolean
+              resumable:
+                description: resumable means that the run's files and conversation
+                  are on a workspace, where continueFrom finds them.
                 type: boolean
               runtime:
                 description: runtime is the agent that runs, whether the spec or the
@@ -4241,6 +4847,75 @@ spec:
                 - outputTokens
                 - totalTokens
                 - turns
+                type: object
+              workspace:
+                description: workspace is the run's AgentWorkspace as it was when
+                  the operator first saw the run. It is absent for none.
+                properties:
+                  claimName:
+                    description: claimName is the PersistentVolumeClaim. On it the
+                      run's directory is runs/UID, by the AgentRun's UID.
+                    type: string
+                  name:
+                    description: name is the AgentWorkspace's.
+                    type: string
+                  pod:
+                    description: pod is the workspace's spec.pod.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  repositories:
+                    description: repositories are those that the workspace allowed.
+                    items:
+                      description: RepositorySource is a git repository and the way
+                        into it.
+                      properties:
+                        ref:
+                          description: ref is a branch, a tag, a commit or a full
+                            name such as refs/pull/7/head. Unset means the default
+                            branch.
+                          maxLength: 255
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a branch, a tag, a commit or a name such
+                              as refs/pull/7/head
+                            rule: self.matches(r'^[^-\s]\S*$')
+                        secretRef:
+                          description: |-
+                            secretRef names a Secret with the keys that Flux uses: username and password, or bearerToken, with ca.crt for a
+                            private authority; for SSH, identity and known_hosts. It is read at each fetch and push, and never by the agent.
+                          properties:
+                            name:
+                              description: name is the object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        url:
+                          description: |-
+                            url is https://HOST/PATH, ssh://USER@HOST/PATH or USER@HOST:PATH; http:// works too. It holds no token.
+                            A trailing .git or slash and the host's letter case make no difference.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'must be https://HOST/PATH, ssh://USER@HOST/PATH
+                              or USER@HOST:PATH, with no token or password: put that
+                              in secretRef'
+                            rule: self.matches(r'^(https?://[^/@\s]+/|ssh://(\w[\w.-]*@)?[\w\[][^/@\s]*/|\w[\w.-]*@\w[\w.-]*:[^:\s])\S*$')
+                      required:
+                      - url
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  singleNode:
+                    description: singleNode means that the claim can be mounted on
+                      one node at a time.
+                    type: boolean
+                required:
+                - claimName
+                - name
                 type: object
             type: object
         required:

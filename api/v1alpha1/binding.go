@@ -1,0 +1,57 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/types"
+
+// WorkspaceBinding is a run's AgentWorkspace as it was when the operator first saw the run.
+type WorkspaceBinding struct {
+	// name is the AgentWorkspace's.
+	Name string `json:"name"`
+
+	// claimName is the PersistentVolumeClaim. On it the run's directory is runs/UID, by the AgentRun's UID.
+	ClaimName string `json:"claimName"`
+
+	// singleNode means that the claim can be mounted on one node at a time.
+	// +optional
+	SingleNode bool `json:"singleNode,omitempty"`
+
+	// repositories are those that the workspace allowed.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Repositories []RepositorySource `json:"repositories,omitempty"`
+
+	// pod is the workspace's spec.pod.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Pod WorkspacePod `json:"pod,omitzero"`
+}
+
+// Continuation is what a run takes from the one that it continues.
+type Continuation struct {
+	// uid is the earlier AgentRun's.
+	UID types.UID `json:"uid"`
+
+	// templateRef is its template, which holds for this run too.
+	// +optional
+	TemplateRef *LocalReference `json:"templateRef,omitempty"`
+
+	// settings are the fields that it set itself or took from a still earlier run, less those that are not passed on.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Settings RunSettings `json:"settings,omitzero"`
+}
+
+// Template returns the name of the run's template: its own, or that of the run that it continues. It is "" for none.
+func (r *AgentRun) Template() string {
+	if ref := r.Spec.TemplateRef; ref != nil {
+		return ref.Name
+	}
+	if earlier := r.Status.Continued; earlier != nil && earlier.TemplateRef != nil {
+		return earlier.TemplateRef.Name
+	}
+	return ""
+}

@@ -1,0 +1,154 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// DefaultWorkspace is the name of the AgentWorkspace that a run without a workspaceRef uses, if there is one.
+const DefaultWorkspace = "default"
+
+// AgentWorkspace is a volume on which runs keep their files and conversations, so that a later run can continue
+// them. It also caches repositories, and can limit which ones its runs use. Each run sees only its own part.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=awork
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name=Claim,type=string,JSONPath=".status.claimName"
+// +kubebuilder:printcolumn:name=Runs,type=integer,JSONPath=".status.runs"
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name=Collected,type=date,JSONPath=".status.lastCollection.time",priority=1
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="the name must have at most 63 characters"
+type AgentWorkspace struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec is the volume and the rules for it. A run reads it once: a later edit applies to later runs.
+	Spec AgentWorkspaceSpec `json:"spec"`
+
+	// status is the state of the claim, and of the removal of old runs' files.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status AgentWorkspaceStatus `json:"status,omitzero"`
+}
+
+// AgentWorkspaceSpec is a workspace's volume and the rules for it.
+//
+// +kubebuilder:validation:XValidation:rule="self.?pod.?runAsUser.orValue(65532) == oldSelf.?pod.?runAsUser.orValue(65532)",fieldPath=".pod.runAsUser",message="is immutable: the files belong to that user"
+type AgentWorkspaceSpec struct {
+	// storage is the volume. It cannot be changed; to grow the volume, edit its claim.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable: to grow the volume, edit its claim"
+	Storage WorkspaceStorage `json:"storage"`
+
+	// repositories are the only ones that runs may use. A run that names one gets the ref and the secretRef that it
+	// lacks from here, and an agent can check out the others with `agentrun repo checkout`.
+	// Unset means that a run may name any repository, and brings its own secretRef.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=url
+	// +optional
+	Repositories []RepositorySource `json:"repositories,omitempty"`
+
+	// retention is how long a run's files stay after its AgentRun is deleted, such as 0s, 12h or 720h.
+	// Unset means 168h, which is seven days.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]+)?h)?([0-9]{1,6}(\.[0-9]+)?m)?([0-9]{1,8}(\.[0-9]+)?s)?$`
+	// +optional
+	Retention *metav1.Duration `json:"retention,omitempty"`
+
+	// pod holds for every pod that mounts the volume: the collector's and, where they set nothing else, the runs'.
+	// +optional
+	Pod WorkspacePod `json:"pod,omitzero"`
+}
+
+// WorkspaceStorage is a claim that exists, or one to make. Its file system must support flock.
+//
+// +kubebuilder:validation:ExactlyOneOf=claimName;volumeClaimTemplate
+type WorkspaceStorage struct {
+	// claimName is a PersistentVolumeClaim in this namespace, which is used for nothing else.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +optional
+	ClaimName string `json:"claimName,omitempty"`
+
+	// volumeClaimTemplate makes the claim agentrun-workspace-NAME. The claim stays when the workspace is deleted,
+	// and a new workspace of the same name takes it over.
+	// +optional
+	VolumeClaimTemplate *ClaimTemplate `json:"volumeClaimTemplate,omitempty"`
+}
+
+// ClaimTemplate describes a PersistentVolumeClaim.
+type ClaimTemplate struct {
+	// metadata is copied to the claim.
+	// +optional
+	Metadata ClaimMetadata `json:"metadata,omitzero"`
+
+	// spec is as in a PersistentVolumeClaim. Unset accessModes mean ReadWriteOnce. Unless they hold ReadWriteMany,
+	// the runs that are under way at one time are placed on one node.
+	// +kubebuilder:validation:XValidation:rule="has(self.resources) && has(self.resources.requests) && 'storage' in self.resources.requests",message="set resources.requests.storage, such as 20Gi"
+	// +kubebuilder:validation:XValidation:rule="!has(self.volumeMode) || self.volumeMode == 'Filesystem'",fieldPath=".volumeMode",message="must be Filesystem"
+	Spec corev1.PersistentVolumeClaimSpec `json:"spec"`
+}
+
+// ClaimMetadata is the part of a claim's metadata that a template sets.
+type ClaimMetadata struct {
+	// labels are added to the claim.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// annotations are added to the claim.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// WorkspacePod holds for every pod that mounts a workspace's volume.
+type WorkspacePod struct {
+	// runAsUser owns the files, so a run that sets another user is refused. Unset means 65532.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
+	// +optional
+	RunAsUser *int64 `json:"runAsUser,omitempty"`
+
+	// runAsGroup is the pods' group. Unset means 65532.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	// +optional
+	RunAsGroup *int64 `json:"runAsGroup,omitempty"`
+
+	// fsGroup is the group that is given all of a pod's volumes. Unset means the pod's own group, which makes a new
+	// volume writable; a pod that also mounts a claim of yours then has none, so that your files keep their group.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	// +optional
+	FSGroup *int64 `json:"fsGroup,omitempty"`
+
+	// nodeSelector is as in a Pod.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// tolerations are as in a Pod.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}
+
+// AgentWorkspaceList is a list of workspaces.
+//
+// +kubebuilder:object:root=true
+type AgentWorkspaceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []AgentWorkspace `json:"items"`
+}
+
+// ClaimName returns the name of the workspace's claim, which may not exist yet.
+func (w *AgentWorkspace) ClaimName() string {
+	if name := w.Spec.Storage.ClaimName; name != "" {
+		return name
+	}
+	return "agentrun-workspace-" + w.Name
+}
