@@ -89,7 +89,8 @@ func (c *console) finish(end *protocol.End) int {
 	if end.Status == protocol.StatusRejected && !c.oneScreen {
 		complain(c.stderr, string(end.Detail))
 	}
-	if c.lost && end.Status == protocol.StatusFinished {
+	// The loss is then all that went wrong, or is what interrupted the run.
+	if c.lost && c.onLoss != nil && (end.Status == protocol.StatusFinished || end.Status == protocol.StatusInterrupted) {
 		return protocol.ExitFailed
 	}
 	return end.ExitCode

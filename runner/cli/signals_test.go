@@ -51,8 +51,8 @@ func TestClosedOutputStopsTheRunInGoodOrder(t *testing.T) {
 		t.Error(err)
 	}
 	read.Close()
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 143 || !strings.Contains(stderr.String(), "broken pipe") {
-		t.Errorf("got %v and %q, want exit code 143 and the cause", err, stderr.String())
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != protocol.ExitFailed || !strings.Contains(stderr.String(), "broken pipe") {
+		t.Errorf("got %v and %q, want exit code 1 and the cause", err, stderr.String())
 	}
 	expectCleanedUp(t, job)
 }
