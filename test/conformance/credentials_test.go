@@ -139,3 +139,18 @@ func TestCodexRefreshIsWrittenBack(t *testing.T) {
 		}
 	}
 }
+
+func TestClaudeCodeResumesWithAnotherCredential(t *testing.T) {
+	t.Parallel()
+	job := runnertest.New(t, "claude-code", fakemodel.Say("One."))
+	sessions := job.Mkdir("sessions")
+	first := job.Run("--session-dir", sessions)
+	first.Expect(protocol.StatusFinished)
+
+	job.Flags = []string{"--endpoint", job.Endpoint, "--session-dir", sessions, "--resume", string(first.End.SessionID)}
+	job.WriteFile("home/"+logins["claude-code"].file, fmt.Sprintf(logins["claude-code"].content, job.Key, year2100))
+	for _, token := range []string{job.Key, ""} {
+		job.Script(fakemodel.Say("More."))
+		expect(t, job, job.Run("--env", "CLAUDE_CODE_OAUTH_TOKEN="+token), protocol.StatusFinished)
+	}
+}

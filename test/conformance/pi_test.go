@@ -32,3 +32,12 @@ func TestPiMayNotSubstituteAModel(t *testing.T) {
 	job.ModelName = "deepseek/flash"
 	job.Run().Expect(protocol.StatusFailed, "deepseek/deepseek-flash", "does not match")
 }
+
+// The run has no sandbox because the model is on loopback, which in a sandbox is the agent's own.
+func TestPiCallsAnUnreadableProviderItself(t *testing.T) {
+	t.Parallel()
+	job := runnertest.New(t, "pi", fakemodel.Shell("true"), fakemodel.Say("Done."))
+	job.ModelName = "fireworks/a-model-newer-than-pi"
+	expect(t, job, job.Run("--sandbox", "off"), protocol.StatusFinished)
+	job.Run("--max-tokens", "1000").Expect(protocol.StatusRejected, "cannot be enforced")
+}
