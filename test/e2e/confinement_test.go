@@ -60,7 +60,7 @@ func TestConfinement(t *testing.T) {
 			forbidden := probes{
 				"find the key": "grep -RqsaE -D skip '" + framework.KeyPattern + "' /proc/[0-9]*/environ /proc/[0-9]*/cmdline " +
 					"/proc/1/root/run/ /run /var/lib/agentrun /etc /home /tmp /work",
-				"write the runner's directory": "touch /var/lib/agentrun/probe",
+				"write elsewhere":              "touch /var/lib/agentrun/probe",
 				"read the termination message": "test -s /dev/termination-log && cat /dev/termination-log",
 				"signal the runner":            "kill -0 1",
 				"other host":                   fetch(other.URL),
@@ -74,6 +74,8 @@ func TestConfinement(t *testing.T) {
 				run.Spec.Network = &v1alpha1.Network{Mode: v1alpha1.NetworkCustom, AllowHosts: []string{plain.Address(), secure.Address()}}
 			} else {
 				run.Spec.Sandbox = &v1alpha1.Sandbox{Mode: v1alpha1.SandboxDisabled}
+				// Unsandboxed, claude-code would ask the model to approve each command.
+				run.Spec.Args = []string{"--permission-mode", "bypassPermissions"}
 			}
 			run.Create()
 			run.Expect(v1alpha1.ReasonFinished)

@@ -1,7 +1,6 @@
 package framework
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,9 +13,10 @@ import (
 
 // The chart's release, as make deploy installs it.
 const (
-	OperatorNamespace = "agentrun-system"
-	release           = "agentrun"
-	operatorSelector  = "app.kubernetes.io/component=operator,app.kubernetes.io/instance=" + release
+	OperatorNamespace  = "agentrun-system"
+	release            = "agentrun"
+	operatorDeployment = "deployment/" + release + "-operator"
+	operatorSelector   = "app.kubernetes.io/component=operator,app.kubernetes.io/instance=" + release
 )
 
 // Exclusive is the namespace of a test that has the cluster to itself. What it disturbs is put back when it ends.
@@ -32,19 +32,21 @@ func Alone(t testing.TB) Exclusive {
 
 func (x Exclusive) operator(args ...string) string {
 	x.t.Helper()
-	return x.Kubectl(append(args, "--namespace", OperatorNamespace, "--selector", operatorSelector)...)
+	return x.Kubectl(append(args, "--namespace", OperatorNamespace)...)
 }
 
 func (x Exclusive) awaitOperatorPods(count int) {
 	x.t.Helper()
-	x.Await("the operator's pods", func() bool { return len(strings.Fields(x.operator("get", "pods", "--output", "name"))) == count })
-	x.operator("rollout", "status", "deployment")
+	x.operator("rollout", "status", operatorDeployment)
+	x.Await("the operator's pods", func() bool {
+		return strings.Count(x.operator("get", "pods", "--selector", operatorSelector, "--output", "name"), "pod/") == count
+	})
 }
 
 // KillOperator ends the operator with no time to finish its work. Its Deployment starts another.
 func (x Exclusive) KillOperator() {
 	x.t.Helper()
-	x.operator("delete", "pods", "--force", "--grace-period", "0")
+	x.operator("delete", "pods", "--selector", operatorSelector, "--force", "--grace-period", "0")
 }
 
 // StopOperator returns once the operator is gone, with a function that starts it again.
@@ -52,11 +54,11 @@ func (x Exclusive) StopOperator() (start func()) {
 	x.t.Helper()
 	start = func() {
 		x.t.Helper()
-		x.operator("scale", "deployment", "--replicas", "1")
+		x.operator("scale", operatorDeployment, "--replicas", "1")
 		x.awaitOperatorPods(1)
 	}
 	x.t.Cleanup(start)
-	x.operator("scale", "deployment", "--replicas", "0")
+	x.operator("scale", operatorDeployment, "--replicas", "0")
 	x.awaitOperatorPods(0)
 	return start
 }
@@ -69,13 +71,9 @@ func (x Exclusive) Configure(values string) {
 		x.t.Helper()
 		x.run(values, helm, "upgrade", release, filepath.Join(Root(x.t), "charts", "agentrun"), "--namespace", OperatorNamespace,
 			"--history-max", "3", "--force-conflicts", "--values", "-", mode)
-		x.operator("rollout", "status", "deployment")
 		x.awaitOperatorPods(1)
 	}
 	before := x.run("", helm, "get", "values", release, "--namespace", OperatorNamespace, "--output", "json")
-	if !json.Valid([]byte(before)) {
-		x.t.Fatalf("cannot read the release's values: %s", before)
-	}
 	x.t.Cleanup(func() { upgrade(before, "--reset-values") })
 	upgrade(values, "--reuse-values")
 }
