@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/operatortest"
 )
@@ -91,11 +89,8 @@ func TestTheSameManifestAppliesTwice(t *testing.T) {
 	env.StartPod(run)
 	env.Must(apply(t, env, manifest))
 
-	// A Go client writes 1h back as 1h0m0s and 0.5 as 500m, so it patches.
-	env.Refresh(run)
-	patch := client.MergeFrom(run.DeepCopy())
-	run.Spec.TTLSecondsAfterFinished = new(int32(60))
-	env.Must(env.Client.Patch(t.Context(), run, patch))
+	// An edit shows when the operator has seen all that came before it.
+	env.Patch(run, `{"spec":{"ttlSecondsAfterFinished":60}}`)
 	env.AwaitRun(run, "the edit", func() bool { return run.Status.ObservedGeneration == 2 })
 	expectCreates(t, env, 1)
 	if slices.Contains(env.Writes(), "DELETE pods/"+run.Status.PodName) {

@@ -1,0 +1,52 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"testing"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/test/e2e/framework"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
+)
+
+// plainDebian names an image with no Node.js, git, bubblewrap or certificates.
+func plainDebian(ns *framework.Namespace) string {
+	if ns.Local() {
+		return "localhost/agentrun-base-debian:bookworm"
+	}
+	return "debian:bookworm-slim"
+}
+
+func TestAnImageOfOnesOwn(t *testing.T) {
+	for _, test := range []struct {
+		runtime v1alpha1.Runtime
+		backend protocol.Backend
+	}{
+		{v1alpha1.RuntimeClaudeCode, protocol.BackendBubblewrap},
+		{v1alpha1.RuntimeCodex, protocol.BackendBubblewrap},
+		{v1alpha1.RuntimePi, protocol.BackendLandlock},
+	} {
+		t.Run(string(test.runtime), func(t *testing.T) {
+			ns := namespaceFor(t, test.backend)
+			run := ns.NewRun(fakemodel.Shell(`. /etc/os-release; echo "system=$ID git=$(command -v git)."`), fakemodel.Say("Done."))
+			run.Use(test.runtime)
+			run.Spec.Pod = &v1alpha1.PodSettings{Image: plainDebian(ns)}
+			run.Create()
+			run.Expect(v1alpha1.ReasonFinished)
+			run.ExpectSandbox(test.backend)
+			run.ExpectUsage()
+			expectText(t, "the tool's output", run.ToolResults(), "system=debian git=.")
+		})
+	}
+}
+
+// The work directory is an emptyDir, which belongs to root, and git distrusts another user's directory.
+func TestGitWorksInTheWorkDirectory(t *testing.T) {
+	ns := framework.New(t)
+	run := ns.NewRun(fakemodel.Shell("git init --quiet . && git status"), fakemodel.Say("Done."))
+	run.Create()
+	run.Expect(v1alpha1.ReasonFinished)
+	expectText(t, "git's output", run.ToolResults(), "No commits yet")
+}
