@@ -42,7 +42,7 @@ func (p *pass) admit(ctx context.Context) (bool, error) {
 func (p *pass) passGates(ctx context.Context) (*phase.Verdict, error) {
 	var err error
 	if firstSight := p.run.Status.Phase == ""; firstSight {
-		err = p.inherit(ctx)
+		err = p.inherit(ctx, p.run, nil)
 	}
 	p.settings = resolve.Settings(p.run)
 	p.run.Status.Runtime = p.settings.Runtime
@@ -57,24 +57,35 @@ func (p *pass) passGates(ctx context.Context) (*phase.Verdict, error) {
 	return nil, nil
 }
 
-// inherit copies the template to the status, where the first write fixes it for good. It reads from the API server,
-// so a run that is applied just after its template never gets an older one.
-func (p *pass) inherit(ctx context.Context) error {
-	ref := p.run.Spec.TemplateRef
-	if ref == nil {
+// inherit copies to the status what run takes from the run that it continues, its template and its workspace. The
+// first write fixes them for good. It reads from the API server, so a run that is applied just after one of them
+// never gets an older one. later names the runs that continue run and ask on its behalf.
+func (r *Reconciler) inherit(ctx context.Context, run *v1alpha1.AgentRun, later []string) error {
+	earlierWorkspace, err := r.inheritFromEarlier(ctx, run, later)
+	if err != nil {
+		return err
+	}
+	if err := r.inheritTemplate(ctx, run); err != nil {
+		return err
+	}
+	return r.bindWorkspace(ctx, run, earlierWorkspace)
+}
+
+func (r *Reconciler) inheritTemplate(ctx context.Context, run *v1alpha1.AgentRun) error {
+	name := run.Template()
+	if name == "" {
 		return nil
 	}
 	var template v1alpha1.AgentRunTemplate
-	err := p.Live.Get(ctx, client.ObjectKey{Namespace: p.run.Namespace, Name: ref.Name}, &template)
+	err := r.Live.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: name}, &template)
 	if apierrors.IsNotFound(err) {
-		return rejection{fmt.Errorf("spec.templateRef: namespace %s has no AgentRunTemplate %q: create it before the run", p.run.Namespace, ref.Name)}
+		return rejection{fmt.Errorf("spec.templateRef: namespace %s has no AgentRunTemplate %q: create it before the run", run.Namespace, name)}
 	} else if err != nil {
 		return err
 	}
 
-	p.run.Status.Inherited = &template.Spec
-	p.run.Status.QueueTicket = ticket(p.run)
-	if err := resolve.Check(p.run); err != nil {
+	run.Status.Inherited = &template.Spec
+	if err := resolve.Check(run); err != nil {
 		return rejection{err}
 	}
 	return nil

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/controllers/phase"
 )
 
 // The cache's indexes. Those of runs leave out the finished ones.
@@ -17,6 +19,8 @@ const (
 	indexRun = "run"
 	// indexTemplate finds runs by their template's name.
 	indexTemplate = "template"
+	// indexEarlier finds runs by the name of the run that they wait for.
+	indexEarlier = "earlier"
 	// indexOverQuota finds, under the key "true", the runs whose pod a ResourceQuota refused.
 	indexOverQuota = "overQuota"
 )
@@ -38,8 +42,14 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			return nil
 		}),
 		indexRuns(indexTemplate, func(run *v1alpha1.AgentRun) []string {
-			if ref := run.Spec.TemplateRef; ref != nil {
-				return []string{ref.Name}
+			if name := run.Template(); name != "" && !waitsForEarlier(run) {
+				return []string{name}
+			}
+			return nil
+		}),
+		indexRuns(indexEarlier, func(run *v1alpha1.AgentRun) []string {
+			if waitsForEarlier(run) {
+				return []string{run.Spec.ContinueFrom.Name}
 			}
 			return nil
 		}),
@@ -76,9 +86,8 @@ func TrimRun(run *v1alpha1.AgentRun) {
 // TrimPod keeps of a cached pod only what the operator reads. Such a pod may be patched, but never updated.
 func TrimPod(pod *corev1.Pod) {
 	pod.ManagedFields = nil
-	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool {
-		return key != v1alpha1.AnnotationRun && key != v1alpha1.AnnotationStopRequested
-	})
+	kept := []string{v1alpha1.AnnotationRun, v1alpha1.AnnotationStopRequested, v1alpha1.AnnotationReleased}
+	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return !slices.Contains(kept, key) })
 	pod.Spec = corev1.PodSpec{
 		NodeName:                      pod.Spec.NodeName,
 		SchedulingGates:               pod.Spec.SchedulingGates,
@@ -88,5 +97,10 @@ func TrimPod(pod *corev1.Pod) {
 		for i, container := range containers {
 			containers[i] = corev1.ContainerStatus{Name: container.Name, State: container.State}
 		}
+	}
+
+	// Most pods in the cache are those of finished runs.
+	if _, released := pod.Annotations[v1alpha1.AnnotationReleased]; released && (phase.View{Pod: pod}).Ended() {
+		pod.OwnerReferences, pod.Status = nil, corev1.PodStatus{Phase: pod.Status.Phase}
 	}
 }

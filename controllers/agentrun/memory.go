@@ -24,7 +24,8 @@ type notes struct {
 	// replaced are the resource versions that our latest writes replaced, until the cache moves past them.
 	replaced []string
 
-	follower *podlog.Follower
+	follower   *podlog.Follower
+	followedAt time.Time
 
 	warning     string
 	nextWarning time.Time

@@ -23,7 +23,7 @@ func (p *pass) observe(ctx context.Context, pod *corev1.Pod) error {
 		p.follow(phase.View{Pod: pod})
 		seen.Warning = p.lookUpWarning(ctx, phase.View{Pod: pod})
 	}
-	seen.Log = p.logProgress()
+	seen.Log, seen.FollowedAt = p.logProgress(), p.notes.followedAt
 	p.wakeBy(phase.Advance(p.run, p.settings, seen))
 
 	if p.run.Status.PodUID == "" {
@@ -46,6 +46,7 @@ func (p *pass) follow(pod phase.View) {
 		return
 	}
 	if p.notes.follower == nil {
+		p.notes.followedAt = p.now
 		p.notes.follower = p.memory.follow(p.Logs, client.ObjectKeyFromObject(p.run), client.ObjectKeyFromObject(pod.Pod))
 	}
 	if pod.Dead() {

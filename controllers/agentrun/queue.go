@@ -33,11 +33,21 @@ func byTicket(a, b *v1alpha1.AgentRun) int {
 // templateGate holds a run until fewer than maxConcurrent runs of its template are under way or ahead of it.
 // Counting those that are ahead, started or not, is what makes a stale cache harmless.
 func (r *Reconciler) templateGate(ctx context.Context, run *v1alpha1.AgentRun, _ *v1alpha1.RunSettings) (*phase.Verdict, error) {
+	name := run.Template()
+	if name != "" && !waitsForEarlier(run) {
+		run.Status.QueueTicket = ticket(run)
+	}
 	limit, err := r.concurrencyLimit(ctx, run)
 	if limit == unlimited || err != nil {
 		return nil, err
 	}
-	name := run.Spec.TemplateRef.Name
+	queued := &phase.Verdict{
+		Reason: v1alpha1.ReasonQueued, Message: fmt.Sprintf("waiting for a turn under the maxConcurrent of AgentRunTemplate %q", name),
+	}
+	if waitsForEarlier(run) {
+		// The others do not count it yet. This write puts it in the queue, and is its ticket.
+		return queued, nil
+	}
 	runs, err := r.listRuns(ctx, run.Namespace, indexTemplate, name)
 	if err != nil {
 		return nil, err
@@ -51,17 +61,16 @@ func (r *Reconciler) templateGate(ctx context.Context, run *v1alpha1.AgentRun, _
 	if taken < limit {
 		return nil, nil
 	}
-	message := fmt.Sprintf("waiting for a turn under the maxConcurrent of AgentRunTemplate %q", name)
-	return &phase.Verdict{Reason: v1alpha1.ReasonQueued, Message: message}, nil
+	return queued, nil
 }
 
 // concurrencyLimit is the template's present limit or, if the template is gone, the one that the run saw.
 func (r *Reconciler) concurrencyLimit(ctx context.Context, run *v1alpha1.AgentRun) (int, error) {
-	if run.Spec.TemplateRef == nil {
+	if run.Template() == "" {
 		return unlimited, nil
 	}
 	var template v1alpha1.AgentRunTemplate
-	err := r.Client.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: run.Spec.TemplateRef.Name}, &template)
+	err := r.Client.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: run.Template()}, &template)
 	if apierrors.IsNotFound(err) {
 		template.Spec, err = ptr.Deref(run.Status.Inherited, template.Spec), nil
 	}
@@ -74,7 +83,7 @@ func (r *Reconciler) nextInLine(ctx context.Context, run *v1alpha1.AgentRun) ([]
 	if limit == unlimited || err != nil {
 		return nil, err
 	}
-	return r.firstInLine(ctx, run.Namespace, run.Spec.TemplateRef.Name, limit)
+	return r.firstInLine(ctx, run.Namespace, run.Template(), limit)
 }
 
 // firstInLine returns the runs that have not begun, among the first of a template.

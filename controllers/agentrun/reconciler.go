@@ -2,7 +2,7 @@
 //
 // A run passes these stages, each in a file of its own:
 //
-//	admit    copy the template, pass the gates, record the attempt
+//	admit    copy the earlier run, the template and the workspace, pass the gates, record the attempt
 //	launch   make the pod
 //	observe  follow the pod and its log to an outcome
 //	retire   let go of the pod, and delete the run after its TTL

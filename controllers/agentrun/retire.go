@@ -107,7 +107,8 @@ func (r *Reconciler) removeFinalizer(ctx context.Context, pod *corev1.Pod) error
 	if !controllerutil.ContainsFinalizer(pod, v1alpha1.FinalizerOutcome) {
 		return nil
 	}
-	return r.patchPod(ctx, pod, fmt.Sprintf(`{"metadata":{"uid":%q,"$deleteFromPrimitiveList/finalizers":[%q]}}`, pod.UID, v1alpha1.FinalizerOutcome))
+	return r.patchPod(ctx, pod, fmt.Sprintf(`{"metadata":{"uid":%q,"annotations":{%q:"true"},"$deleteFromPrimitiveList/finalizers":[%q]}}`,
+		pod.UID, v1alpha1.AnnotationReleased, v1alpha1.FinalizerOutcome))
 }
 
 func (r *Reconciler) patchPod(ctx context.Context, pod *corev1.Pod, patch string) error {

@@ -20,7 +20,7 @@ type workQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetupWithManager registers the reconciler and its watches.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
-	r.gates = []gate{r.templateGate}
+	r.gates = []gate{r.continueGate, r.templateGate}
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -29,6 +29,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr manager.Manager) 
 		// By annotation, not by owner: a pod that has lost its owner still has our finalizer.
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOfPod)).
 		Watches(&v1alpha1.AgentRun{}, handler.Funcs{UpdateFunc: r.onRunUpdate, DeleteFunc: r.onRunDelete}).
+		Watches(&v1alpha1.AgentRun{}, wake(r.waitingForRun)).
 		Watches(&v1alpha1.AgentRunTemplate{}, wake(r.waitingForTemplate)).
 		Watches(&corev1.ResourceQuota{}, handler.Funcs{UpdateFunc: r.onQuotaUpdate, DeleteFunc: r.onQuotaDelete}).
 		WatchesRawSource(&r.memory).

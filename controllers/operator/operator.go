@@ -26,6 +26,7 @@ import (
 	"github.com/agentrun-dev/agentrun/controllers/metrics"
 	"github.com/agentrun-dev/agentrun/controllers/pod"
 	"github.com/agentrun-dev/agentrun/controllers/podlog"
+	"github.com/agentrun-dev/agentrun/controllers/workspace"
 )
 
 const name = "agentrun-operator"
@@ -69,6 +70,7 @@ func New(ctx context.Context, config *rest.Config, options Options) (manager.Man
 	}
 	return mgr, errors.Join(
 		addRuns(ctx, mgr, options),
+		(&workspace.Reconciler{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Clock: clock.RealClock{}, Pods: &options.Pods}).SetupWithManager(ctx, mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())),
 	)

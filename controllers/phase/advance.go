@@ -21,6 +21,8 @@ type Observation struct {
 	// Pod is nil if it is gone.
 	Pod *corev1.Pod
 	Log podlog.Progress
+	// FollowedAt is when this operator began to read the log.
+	FollowedAt time.Time
 	// Warning is the latest warning Event of a pod that has not started, if any was looked up.
 	Warning string
 	Now     time.Time
@@ -39,6 +41,7 @@ type attempt struct {
 func Advance(run *v1alpha1.AgentRun, settings *v1alpha1.RunSettings, seen Observation) time.Time {
 	a := &attempt{Observation: seen, run: run, settings: settings, pod: View{cmp.Or(seen.Pod, &corev1.Pod{})}}
 	a.recordProgress()
+	a.recordWait()
 
 	switch end := seen.Log.End; {
 	case end != nil && end.Status == protocol.StatusFinished:
@@ -49,7 +52,7 @@ func Advance(run *v1alpha1.AgentRun, settings *v1alpha1.RunSettings, seen Observ
 	case a.pod.Dead():
 		if report := a.report(); a.logIsRead(report) {
 			a.conclude(report)
-		} else {
+		} else if !a.waiting() {
 			enter(run, v1alpha1.PhaseRunning, Verdict{}, a.Now)
 		}
 	default:
@@ -62,7 +65,10 @@ func Advance(run *v1alpha1.AgentRun, settings *v1alpha1.RunSettings, seen Observ
 // of the log than the last one did.
 func (a *attempt) recordProgress() {
 	status := &a.run.Status
-	status.PodUID = cmp.Or(a.pod.UID, status.PodUID)
+	if status.PodUID == "" {
+		// The pod gets the whole start timeout, however long the operator took to make it.
+		status.PodUID, status.AdmissionTime = a.pod.UID, stamp(earlier(a.Now, cmp.Or(a.pod.startedAt(), a.Now)))
+	}
 	if status.StartTime == nil && a.pod.Started() {
 		status.StartTime = stamp(a.pod.startedAt())
 	}
@@ -81,9 +87,14 @@ func (a *attempt) logIsRead(report protocol.Report) bool {
 
 // await handles a pod that may still be alive.
 func (a *attempt) await() time.Time {
+	if until := a.undecidedUntil(); !until.IsZero() {
+		return until
+	}
 	obstacle, final := a.pod.Obstacle()
 	obstacle = cmp.Or(obstacle, a.Warning)
 	switch gates := a.pod.gates(); {
+	case a.waiting():
+		Acknowledge(a.run)
 	case a.pod.Started():
 		enter(a.run, v1alpha1.PhaseRunning, Verdict{}, a.Now)
 	case a.run.Status.Phase == v1alpha1.PhaseRunning:
@@ -114,9 +125,9 @@ func (a *attempt) deadline() (time.Time, Verdict) {
 	limits := a.settings.Limits
 
 	deadline, verdict := StartDeadline(a.run, limits)
-	if a.run.Status.Phase == v1alpha1.PhaseRunning {
+	if a.run.Status.Phase == v1alpha1.PhaseRunning || a.waiting() {
 		used := ptr.Deref(a.run.Status.EarlierAttempts, v1alpha1.EarlierAttempts{}).RunningTime.Duration
-		deadline = a.startedAt().Add(limits.Timeout.Duration - used + grace + patience)
+		deadline = a.startedAt().Add(limits.Timeout.Duration - used + a.preparationTime() + grace + patience)
 		verdict = Verdict{v1alpha1.ReasonTimedOut, fmt.Sprintf("the runner did not report after spec.limits.timeout (%s)", limits.Timeout.Duration)}
 		if a.pod.condition(corev1.PodReady).Status == corev1.ConditionFalse {
 			verdict = Verdict{v1alpha1.ReasonDisrupted, fmt.Sprintf("node %s stopped reporting on the pod", a.pod.Spec.NodeName)}
@@ -143,12 +154,19 @@ func StartDeadline(run *v1alpha1.AgentRun, limits *v1alpha1.Limits) (time.Time, 
 	return admitted.Add(limits.StartTimeout.Duration), Verdict{v1alpha1.ReasonStartFailed, message}
 }
 
-// startedAt returns when this attempt's container started, or the nearest time before that which is known.
+// startedAt returns when this attempt's time began to count: when its container started or its wait ended, or the
+// nearest time before that which is known. A wait counts only once its pod is deleted.
 func (a *attempt) startedAt() time.Time {
-	if a.pod.Started() {
+	admitted := cmp.Or(a.run.Status.AdmissionTime, &a.run.CreationTimestamp).Time
+	switch {
+	case a.waiting() && a.pod.DeletionTimestamp != nil:
+		return a.pod.DeletionTimestamp.Time
+	case a.waiting():
+		return a.Now
+	case a.pod.startedAt().After(admitted):
 		return a.pod.startedAt()
 	}
-	return cmp.Or(a.run.Status.AdmissionTime, &a.run.CreationTimestamp).Time
+	return admitted
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -78,6 +78,7 @@ func TestAdvance(t *testing.T) {
 		{"unschedulable", func(w *world) {
 			w.condition(corev1.PodScheduled, corev1.ConditionFalse, "no memory").wait(10 * time.Minute)
 		}, "Failed/StartFailed -: the pod did not start within spec.limits.startTimeout (10m0s): the pod cannot be scheduled: no memory"},
+		{"the operator was down before it made the pod", func(w *world) { w.Now = w.Now.Add(time.Hour) }, "Pending/Starting"},
 		{"a pull may yet work", func(w *world) { w.setState(waiting("ImagePullBackOff")) }, "Pending/Starting -: container agent cannot start"},
 		{"an invalid image", func(w *world) { w.setState(waiting("InvalidImageName")) }, "Failed/StartFailed -: container agent cannot start"},
 		{"no entrypoint", func(w *world) { w.exit(128, "StartError", nil) }, "Failed/StartFailed -: the pod did not start: container agent failed"},
@@ -87,6 +88,7 @@ func TestAdvance(t *testing.T) {
 			w.wait(9 * time.Minute)
 		}, "Pending/Starting"},
 
+		{"gone before Running was written", func(w *world) { w.wait(0).Pod, w.Log.Usage = nil, spent(40) }, "Failed/Disrupted 40+:"},
 		{"a silent runner", func(w *world) { w.start().wait(63 * time.Minute) }, "Failed/TimedOut -:"},
 		{"a lost node", func(w *world) {
 			w.start().condition(corev1.PodReady, corev1.ConditionFalse, "").Log.Usage = spent(40)

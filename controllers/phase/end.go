@@ -19,6 +19,7 @@ func (a *attempt) conclude(report protocol.Report) {
 
 	recordSandbox(status, report.Sandbox)
 	recordDeniedHosts(status, report.DeniedHosts)
+	status.Resumable = status.Resumable || report.Resumable
 	recordUsage(status, report.Usage, ptr.Deref(report.Turns, 0))
 	unreported := report.Status == "" && a.ran() || report.Usage != nil && report.Usage.Partial
 	if unreported {

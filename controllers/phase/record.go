@@ -15,6 +15,9 @@ func recordAnswer(status *v1alpha1.AgentRunStatus, end *protocol.End) {
 	status.Result = string(protocol.Cut(end.Result, protocol.MaxResultBytes))
 	status.ResultTruncated = end.ResultTruncated || len(status.Result) < len(end.Result)
 	status.SessionID = string(end.SessionID)
+	for _, result := range end.Repositories[:min(len(end.Repositories), protocol.MaxRepositories)] {
+		status.Repositories = append(status.Repositories, v1alpha1.RepositoryStatus(result))
+	}
 	if end.Output != nil {
 		status.Output = &apiextensionsv1.JSON{Raw: end.Output}
 	}

@@ -68,5 +68,7 @@ func (a *attempt) judgePod(report protocol.Report) Verdict {
 	}
 }
 
-// ran reports whether this attempt's runner was ever seen to run.
-func (a *attempt) ran() bool { return a.pod.Started() || a.run.Status.Phase == v1alpha1.PhaseRunning }
+// ran reports whether this attempt's runner was ever seen to run. The log can be ahead of the written phase.
+func (a *attempt) ran() bool {
+	return a.pod.Started() || a.run.Status.Phase == v1alpha1.PhaseRunning || a.Log.Sandbox != nil || a.Log.Usage != nil
+}

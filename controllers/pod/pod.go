@@ -45,6 +45,8 @@ type builder struct {
 	spec      protocol.Spec
 	// files are the contents of inputsDir.
 	files []corev1.VolumeProjection
+	// objects are the contents of objectsDir, by origin.
+	objects map[string]protocol.File
 }
 
 // Build returns the pod. An error is a fault in the run's settings, and names the field.
@@ -60,6 +62,10 @@ func Build(input Input) (*corev1.Pod, error) {
 		b.addModel,
 		b.addConfinement,
 		b.addEnv,
+		b.addWorkspace,
+		b.addLocalDirectory,
+		b.addRepositories,
+		b.addContext,
 		b.addVolumes,
 		b.addOwnImage,
 		b.addEgress,
@@ -118,7 +124,7 @@ func (b *builder) seal() error {
 		size += len(key) + len(value)
 	}
 	if size > limit {
-		return fmt.Errorf("spec.prompt, outputSchema, args, env and pod.annotations come to %d KiB, over the limit of %d KiB: "+
+		return fmt.Errorf("spec.prompt, outputSchema, args, env, context and pod.annotations come to %d KiB, over the limit of %d KiB: "+
 			"use promptFrom and valueFrom", size>>10, limit>>10)
 	}
 	return nil

@@ -45,6 +45,9 @@ func (b *builder) addModel() error {
 	if credentials.OAuthToken != nil {
 		b.spec.Credentials.OAuthToken = b.secretFile("oauth-token", credentials.OAuthToken)
 	}
+	if credentials.LoginFile != nil {
+		b.spec.Credentials.LoginFile = b.secretFile("login", credentials.LoginFile)
+	}
 
 	if len(b.Config.Prices) > 0 {
 		prices, err := json.Marshal(b.Config.Prices)

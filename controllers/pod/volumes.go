@@ -19,7 +19,7 @@ const (
 )
 
 // reservedPaths hold the runner, its inputs and its state. No mount of the run's may cover them or lie inside.
-var reservedPaths = []string{runnerPath, toolsDir, inputsDir, scratchDir, trustDir, corev1.TerminationMessagePathDefault}
+var reservedPaths = []string{runnerPath, toolsDir, inputsDir, objectsDir, scratchDir, trustDir, corev1.TerminationMessagePathDefault}
 
 func (b *builder) addVolumes() error {
 	settings := b.Settings.Pod

@@ -134,7 +134,10 @@ func (f *Follower) read(ctx context.Context) error {
 			return err
 		}
 		f.since = event.Meta().Time.Time
-		f.update(func(progress *Progress) bool { return progress.apply(event) })
+		f.update(func(progress *Progress) bool {
+			waitChanged := progress.Wait.apply(event)
+			return progress.apply(event) || waitChanged
+		})
 		if f.Progress().End != nil {
 			break
 		}

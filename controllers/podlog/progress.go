@@ -27,6 +27,7 @@ const (
 // Progress is what a pod's log has told so far. Its pointers and slices are shared, and never written through.
 type Progress struct {
 	State State
+	Wait  Wait
 	// Sandbox is set once the agent has started.
 	Sandbox     *protocol.Confinement
 	Activity    string

@@ -15,7 +15,7 @@ func Check(run *v1alpha1.AgentRun) error {
 		return nil
 	}
 	if template.Locked() {
-		if err := checkOverrides(&run.Spec.RunSettings, template); err != nil {
+		if err := checkLock(run, template); err != nil {
 			return err
 		}
 	}

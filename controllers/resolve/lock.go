@@ -19,6 +19,20 @@ var placementFields = []string{"resources", "nodeSelector", "affinity", "tolerat
 // secretFields are the names under which the API refers to a Secret.
 var secretFields = []string{"secretKeyRef", "secretRef", "apiKey", "oauthToken", "loginFile"}
 
+// checkLock holds all that a run brings to the rules of a locked template.
+func checkLock(run *v1alpha1.AgentRun, template *v1alpha1.AgentRunTemplateSpec) error {
+	if err := checkOverrides(&run.Spec.RunSettings, template); err != nil || run.Spec.ContinueFrom == nil {
+		return err
+	}
+	if !slices.Contains(template.AllowOverrides, "continueFrom") {
+		return fmt.Errorf("spec.continueFrom is not in the template's allowOverrides %v: remove it from the run", template.AllowOverrides)
+	}
+	if err := checkOverrides(ownSettings(run), template); err != nil {
+		return fmt.Errorf("spec.continueFrom: the template no longer allows what AgentRun %q sets: %w", run.Spec.ContinueFrom.Name, err)
+	}
+	return nil
+}
+
 // checkOverrides holds a run's own settings to the rules of a locked template.
 func checkOverrides(own *v1alpha1.RunSettings, template *v1alpha1.AgentRunTemplateSpec) error {
 	for name, value := range setFields(reflect.ValueOf(own)) {

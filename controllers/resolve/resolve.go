@@ -1,7 +1,8 @@
-// Package resolve works out a run's settings from its spec, its template and the defaults, in that order.
+// Package resolve works out a run's settings from its spec, the run that it continues, its template, its workspace
+// and the defaults, in that order.
 //
-// The operator copies the template to status.inherited when it first sees a run, after [Check] has accepted the
-// pair. [Settings] reads only the run, so it gives the same answer for the run's whole life.
+// When it first sees a run, the operator copies the other three to its status, and asks [Check] whether they go
+// together. [Settings] reads only the run, so it gives the same answer for the run's whole life.
 package resolve
 
 import (
@@ -24,9 +25,15 @@ const (
 // Settings returns a copy of the settings that hold for run. Its Limits, their three durations, its Sandbox and
 // its Pod are never nil.
 func Settings(run *v1alpha1.AgentRun) *v1alpha1.RunSettings {
-	settings := &run.Spec.RunSettings
+	settings := ownSettings(run)
 	if inherited := run.Status.Inherited; inherited != nil {
 		settings = Overlay(settings, &inherited.RunSettings)
+	}
+	if workspace := run.Status.Workspace; workspace != nil {
+		pod := &workspace.Pod
+		settings = Overlay(settings, &v1alpha1.RunSettings{Pod: &v1alpha1.PodSettings{
+			RunAsUser: pod.RunAsUser, RunAsGroup: pod.RunAsGroup, FSGroup: pod.FSGroup, NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations,
+		}})
 	}
 	settings = Overlay(settings, defaults())
 	settings.Sandbox.Mode = cmp.Or(settings.Sandbox.Mode, v1alpha1.SandboxRequired)
@@ -51,6 +58,9 @@ func Overlay(top, base *v1alpha1.RunSettings) *v1alpha1.RunSettings {
 	top, base = top.DeepCopy(), base.DeepCopy()
 	if top.Prompt != "" || top.PromptFrom != nil {
 		base.Prompt, base.PromptFrom = "", nil
+	}
+	if top.Repositories != nil || top.LocalDirectory != nil {
+		base.Repositories, base.LocalDirectory = nil, nil
 	}
 	fillUnset(top.Limits, base.Limits)
 	fillUnset(top.Pod, base.Pod)

@@ -13,6 +13,15 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - persistentvolumeclaims
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - create
@@ -47,6 +56,8 @@ rules:
   - agentrun.dev
   resources:
   - agentruns/finalizers
+  - agentworkspaces/finalizers
+  - agentworkspaces/status
   verbs:
   - update
 - apiGroups:
@@ -60,6 +71,7 @@ rules:
   - agentrun.dev
   resources:
   - agentruntemplates
+  - agentworkspaces
   verbs:
   - get
   - list
