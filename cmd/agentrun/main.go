@@ -9,14 +9,12 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/cli"
 	"github.com/agentrun-dev/agentrun/runner/process"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
-	"github.com/agentrun-dev/agentrun/runner/sandbox"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=...".
 var version string
 
 func main() {
-	sandbox.RunStage()
 	if err := process.Protect(); err != nil {
 		fmt.Fprintln(os.Stderr, "agentrun:", err)
 		os.Exit(protocol.ExitRejected)

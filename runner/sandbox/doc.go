@@ -6,7 +6,7 @@
 //
 // # The stage
 //
-// Each Box has a stage: this same program, started again, which is why main calls RunStage first.
+// Each Box has a stage: this same program, started again, which this package takes over before main.
 //
 //	runner ── [bwrap] ── stage ── command ── ...
 //

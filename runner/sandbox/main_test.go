@@ -28,7 +28,6 @@ var (
 var self string
 
 func TestMain(m *testing.M) {
-	sandbox.RunStage()
 	var err error
 	if self, err = os.Executable(); err != nil {
 		panic(err)

@@ -17,9 +17,9 @@ import (
 
 const stageArgument = "--agentrun-sandbox-stage"
 
-// RunStage returns at once unless this process is the stage of a Box, in which case it never
-// returns. Call it first in main, and in the TestMain of a package that opens a Box.
-func RunStage() {
+// init takes over a process that was started as a stage. Waiting for main would run the
+// initialisers of the program's other packages, which cost more than all the stage's own work.
+func init() {
 	if len(os.Args) != 2 || os.Args[1] != stageArgument {
 		return
 	}
