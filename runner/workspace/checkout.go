@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/workspace/git"
 	"github.com/agentrun-dev/agentrun/runner/workspace/sidecar"
@@ -76,7 +78,7 @@ func (w *Workspace) checkOut(ctx context.Context, r repository, dir string, reco
 		record.Notes, err = cache.Fill(ctx, checkout)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot check out %s: %w", r.URL, err)
+		return fmt.Errorf("cannot check out %s: %w%s", r.URL, err, spaceHint(err, dir))
 	}
 	if revision.FetchErr != nil {
 		record.Notes = append(record.Notes,
@@ -84,6 +86,15 @@ func (w *Workspace) checkOut(ctx context.Context, r repository, dir string, reco
 	}
 	record.URL, record.Ref, record.Base, record.Cache = r.URL, r.ref, revision.Commit, r.UniqueName()
 	return nil
+}
+
+// spaceHint supplies the cause that git leaves out when it cannot write a file.
+func spaceHint(err error, dir string) string {
+	var volume unix.Statfs_t
+	if !strings.Contains(err.Error(), "unable to write") || unix.Statfs(dir, &volume) != nil {
+		return ""
+	}
+	return fmt.Sprintf(" (%d MiB are free: if the volume is full, enlarge it or remove old runs)", volume.Bavail*uint64(volume.Bsize)>>20)
 }
 
 func (w *Workspace) cacheOf(r repository) git.Cache {

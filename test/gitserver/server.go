@@ -76,7 +76,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.clones.Add(1)
 	}
 	backend := cgi.Handler{
-		Path: s.git, Args: []string{"http-backend"}, Dir: s.Dir,
+		Path: s.git, Args: []string{"http-backend"}, Dir: s.Dir, Stderr: io.Discard,
 		Env: append([]string{"GIT_PROJECT_ROOT=" + s.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + Username}, environment...),
 	}
 	backend.ServeHTTP(w, r)

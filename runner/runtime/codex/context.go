@@ -10,6 +10,8 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 )
 
+const ignoreConfig = "--ignore-user-config"
+
 // addContext passes on the brief, the skills and the MCP servers. They go in files: a brief can be longer than an
 // argument, and a server's settings can hold secrets.
 func addContext(launch *runtime.Launch, setup runtime.Setup) {
@@ -30,8 +32,8 @@ func addContext(launch *runtime.Launch, setup runtime.Setup) {
 				tomlString(server.Command), tomlArray(server.Args), tomlTable(server.Env), tomlArray(proxyVariables))
 		}
 	}
-	launch.AddFile(filepath.Join(setup.StateDir, "agentrun.config.toml"), []byte(config.String()))
-	launch.AddOption("--profile", "agentrun")
+	launch.AddFile(filepath.Join(setup.StateDir, "config.toml"), []byte(config.String()))
+	launch.Argv = slices.DeleteFunc(launch.Argv, func(arg string) bool { return arg == ignoreConfig }) // This one is ours.
 }
 
 // proxyVariables are a server's way out of the sandbox. The CLI passes on only the variables that it is told to.

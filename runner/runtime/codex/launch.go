@@ -38,7 +38,7 @@ var disabledFeatures = []string{
 func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 	launch := runtime.Launch{
 		Argv: []string{
-			setup.Executable, "exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules",
+			setup.Executable, "exec", "--json", "--skip-git-repo-check", ignoreConfig, "--ignore-rules",
 			"-C", setup.WorkDir,
 		},
 		Env:   map[string]string{homeVariable: setup.StateDir},

@@ -42,7 +42,7 @@ func (c Cache) Copy(ctx context.Context, checkout Checkout) error {
 func (c Cache) Fill(ctx context.Context, checkout Checkout) (notes []string, err error) {
 	for _, args := range [][]string{
 		{"config", "--", "remote.origin.url", c.Source.URL},
-		{"-c", "checkout.workers=0", "checkout", "--quiet", "--force", "-B", checkout.Branch, checkout.Commit, "--"},
+		{"checkout", "--quiet", "--force", "-B", checkout.Branch, checkout.Commit, "--"},
 	} {
 		if _, err := c.Client.local(ctx, checkout.Dir, args...); err != nil {
 			return nil, err
