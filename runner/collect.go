@@ -29,7 +29,7 @@ func (r *run) collectWork(end *protocol.End) {
 	config := r.confinement()
 	config.Backend, config.Listeners = r.box.Backend(), 0
 	finished := end.Status == protocol.StatusFinished
-	repositories, err := r.workspace.Finish(ctx, gitSandbox{config}, finished)
+	repositories, err := r.workspace.Finish(ctx, gitSandbox{config: config}, finished)
 	end.Repositories = repositories
 	if err == nil {
 		return
@@ -50,11 +50,18 @@ func (r *run) reportConversation(end *protocol.End) {
 }
 
 // gitSandbox opens a sandbox like the agent's for each program, with no way out to the network.
-type gitSandbox struct{ config sandbox.Config }
+type gitSandbox struct {
+	config sandbox.Config
+	// readOnly gives the program no more of its directory than config does.
+	readOnly bool
+}
 
 func (s gitSandbox) Run(ctx context.Context, program git.Confined) error {
 	config := s.config
-	config.Dir, config.Writable = program.Dir, []string{program.Dir, program.TempDir}
+	config.Dir, config.Writable = program.Dir, []string{program.TempDir}
+	if !s.readOnly {
+		config.Writable = append(config.Writable, program.Dir)
+	}
 	config.Stdout, config.Stderr = program.Stdout, program.Stderr
 	box, err := sandbox.Open(ctx, config)
 	if err != nil {

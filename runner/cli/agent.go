@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentrun-dev/agentrun/runner"
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
@@ -31,7 +32,7 @@ func (a *app) agentCommand(info runtime.Info) *cobra.Command {
 		Use:               info.Name + " [options] [-- args]",
 		Short:             info.Summary,
 		GroupID:           agentCommands,
-		Annotations:       map[string]string{epilogueKey: exitCodesHelp},
+		Annotations:       map[string]string{cmdline.EpilogueKey: exitCodesHelp},
 		Args:              onlyAfterDash,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -43,7 +44,7 @@ func (a *app) agentCommand(info runtime.Info) *cobra.Command {
 			return a.runAgent(spec, opts)
 		},
 	}
-	addFlags(cmd, opts.groups()...)
+	cmdline.AddFlags(cmd, opts.groups()...)
 	return cmd
 }
 

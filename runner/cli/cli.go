@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
@@ -50,7 +51,7 @@ func Main(process Process) int {
 	a := &app{Process: process}
 	root := a.rootCommand()
 	if len(a.Args) == 0 {
-		writeHelp(a.Stderr, root, false)
+		cmdline.WriteHelp(a.Stderr, root, false)
 		return protocol.ExitRejected
 	}
 	cmd, err := root.ExecuteC()
@@ -75,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: `  agentrun claude-code --prompt "Fix the failing test."
   agentrun codex --format jsonl --timeout 600 < task.md
   agentrun doctor`,
-		Version:       version(a.Version),
+		Version:       cmdline.Version(a.Version),
 		Args:          cobra.ArbitraryArgs,
 		RunE:          refuseCommand,
 		SilenceErrors: true,
@@ -86,8 +87,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetArgs(a.Args)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
-	root.SetFlagErrorFunc(explainFlagError)
-	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { writeHelp(a.Stdout, cmd, a.hasOption("-h")) })
+	root.SetFlagErrorFunc(cmdline.ExplainFlagError)
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { cmdline.WriteHelp(a.Stdout, cmd, a.hasOption("-h")) })
 	root.Flags().Bool("version", false, "Print the version")
 
 	root.AddGroup(&cobra.Group{ID: agentCommands}, &cobra.Group{ID: otherCommands})
@@ -96,7 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, rt := range registry.All() {
 		root.AddCommand(a.agentCommand(rt.Info()))
 	}
-	for _, cmd := range []*cobra.Command{a.doctorCommand(), a.repoCommand(), a.gcCommand(), a.probeCommand(), a.specCommand()} {
+	for _, cmd := range []*cobra.Command{a.doctorCommand(), a.repoCommand(), a.gcCommand(), a.exportCommand(), a.probeCommand(), a.specCommand()} {
 		cmd.GroupID = otherCommands
 		root.AddCommand(cmd)
 	}
@@ -109,7 +110,7 @@ func refuseCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return errors.New("no command given: " + cure)
 	}
-	root.SuggestionsMinimumDistance = typoDistance
+	root.SuggestionsMinimumDistance = cmdline.TypoDistance
 	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
 		cure = "did you mean " + strings.Join(similar, " or ") + "?"
 	}

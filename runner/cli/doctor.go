@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/doctor"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
@@ -29,22 +30,22 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Check that runs would work here",
 		Long: "Check each runtime's executable, login, sandbox and network, under the options\n" +
 			"that a run would be given. No model is called and no outside host is contacted.",
-		Annotations: map[string]string{epilogueKey: "The exit code is 0 if no check failed, 1 if one did, and 2 for a usage error."},
+		Annotations: map[string]string{cmdline.EpilogueKey: "The exit code is 0 if no check failed, 1 if one did, and 2 for a usage error."},
 		ValidArgs:   runtimeNames(),
 		RunE:        func(_ *cobra.Command, names []string) error { return a.runDoctor(names, opts, asJSON) },
 	}
 	for _, group := range opts.groups() {
-		kept := newGroup(group.Name())
+		kept := cmdline.NewGroup(group.Name())
 		for _, name := range doctorOptions {
 			if flag := group.Lookup(name); flag != nil {
 				kept.AddFlag(flag)
 			}
 		}
-		addFlags(cmd, kept)
+		cmdline.AddFlags(cmd, kept)
 	}
-	flags := newGroup("Output")
+	flags := cmdline.NewGroup("Output")
 	flags.BoolVar(&asJSON, "json", false, "Print an array of {runtime, check, status, detail}")
-	addFlags(cmd, flags)
+	cmdline.AddFlags(cmd, flags)
 	return cmd
 }
 

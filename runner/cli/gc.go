@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/workspace/store"
 )
@@ -19,7 +20,7 @@ func (a *app) gcCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:         "gc --workspace DIR [options]",
 		Short:       "Remove what no run needs from a workspace",
-		Annotations: map[string]string{epilogueKey: "It is safe beside live runs, and prints what it did as one line of JSON."},
+		Annotations: map[string]string{cmdline.EpilogueKey: "It is safe beside live runs, and prints what it did as one line of JSON."},
 		Args:        cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
@@ -34,11 +35,11 @@ func (a *app) gcCommand() *cobra.Command {
 			return a.collect(spec, path != "")
 		},
 	}
-	flags := newGroup("Options")
+	flags := cmdline.NewGroup("Options")
 	flags.StringVar(&spec.Dir, "workspace", "", "The workspace's `DIR`")
 	flags.DurationVar(&spec.Retention, "retention", spec.Retention, "Keep ended runs for `TIME` (default 168h)")
 	flags.StringVar(&path, "spec", "", "Take the request from `FILE`, as a pod does")
-	addFlags(cmd, flags)
+	cmdline.AddFlags(cmd, flags)
 	return cmd
 }
 

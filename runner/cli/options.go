@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
@@ -40,49 +42,43 @@ func (o *options) groups() []*pflag.FlagSet {
 	}
 }
 
-func newGroup(heading string) *pflag.FlagSet {
-	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
-	flags.SortFlags = false
-	return flags
-}
-
 func (o *options) promptFlags() *pflag.FlagSet {
-	flags := newGroup("Prompt")
+	flags := cmdline.NewGroup("Prompt")
 	flags.StringVar(&o.spec.Prompt.Text, "prompt", "", "The task, as `TEXT`\nWithout this or --prompt-file, standard input")
 	flags.StringVar(&o.spec.Prompt.File.Path, "prompt-file", "", "Read the task from `FILE`")
-	flags.Var(repeated(&o.spec.Images, toFile), "image", "Attach a PNG, JPEG, GIF or WebP `FILE` (repeatable)")
+	flags.Var(cmdline.Repeated(&o.spec.Images, toFile), "image", "Attach a PNG, JPEG, GIF or WebP `FILE` (repeatable)")
 	flags.StringVar(&o.spec.OutputSchema.Path, "output-schema", "", "Hold the answer to the JSON Schema in `FILE`")
 	return flags
 }
 
 func (o *options) modelFlags() *pflag.FlagSet {
-	flags, limits := newGroup("Model and limits"), &o.spec.Limits
+	flags, limits := cmdline.NewGroup("Model and limits"), &o.spec.Limits
 	flags.StringVar(&o.spec.Model, "model", "", "The model's `ID`, as the agent's CLI names it")
 	flags.StringVar(&o.spec.Effort, "effort", "", "The `LEVEL` of reasoning effort")
 	flags.StringVar(&o.spec.Credentials.Endpoint, "endpoint", "", "Send model calls to `URL`, not to the provider")
 	flags.StringVar(&o.spec.Credentials.APIKey.Path, "api-key-file", "", "Read the model key from `FILE`\nIt goes to the gateway, not to the agent")
 	flags.BoolVar(&o.spec.NoSubagents, "no-subagents", false, "Keep the agent from starting subagents")
-	flags.Var(parsed(&limits.Timeout, parseSeconds), "timeout", "Stop after `SECONDS` (default 3600)")
-	flags.Var(parsed(&limits.IdleTimeout, parseSeconds), "idle-timeout", "Stop after `SECONDS` of silence (default 1800)")
-	flags.Var(parsed(&limits.MaxTurns, parseCount), "max-turns", "Stop after `N` model calls by the main agent")
-	flags.Var(parsed(&limits.MaxTokens, parseCount), "max-tokens", "Stop after `N` tokens\nCached tokens and subagents count")
-	flags.Var(parsed(&limits.MaxCost, parseCost), "max-cost", "Stop after spending `USD` dollars")
+	flags.Var(cmdline.Parsed(&limits.Timeout, cmdline.ParseSeconds), "timeout", "Stop after `SECONDS` (default 3600)")
+	flags.Var(cmdline.Parsed(&limits.IdleTimeout, cmdline.ParseSeconds), "idle-timeout", "Stop after `SECONDS` of silence (default 1800)")
+	flags.Var(cmdline.Parsed(&limits.MaxTurns, cmdline.ParseCount), "max-turns", "Stop after `N` model calls by the main agent")
+	flags.Var(cmdline.Parsed(&limits.MaxTokens, cmdline.ParseCount), "max-tokens", "Stop after `N` tokens\nCached tokens and subagents count")
+	flags.Var(cmdline.Parsed(&limits.MaxCost, cmdline.ParseCost), "max-cost", "Stop after spending `USD` dollars")
 	flags.StringVar(&o.spec.Prices.Path, "prices", "", "Add the model prices in `FILE`")
 	return flags
 }
 
 func (o *options) sandboxFlags() *pflag.FlagSet {
-	flags, sandbox, network := newGroup("Sandbox, network and reads"), &o.spec.Sandbox, &o.spec.Network
-	flags.Var(oneOf(&sandbox.Mode, protocol.SandboxOn, protocol.SandboxRelax, protocol.SandboxOff), "sandbox",
+	flags, sandbox, network := cmdline.NewGroup("Sandbox, network and reads"), &o.spec.Sandbox, &o.spec.Network
+	flags.Var(cmdline.OneOf(&sandbox.Mode, protocol.SandboxOn, protocol.SandboxRelax, protocol.SandboxOff), "sandbox",
 		"Sandbox `MODE`: on, relax or off\n"+
 			"on     refuse to run without a sandbox\n"+
 			"relax  use one if one can start\n"+
 			"off    use none\n"+
 			"Default: $AGENTRUN_SANDBOX, or else on")
-	flags.Var(oneOf(&sandbox.Backend, backendAuto, protocol.BackendBubblewrap, protocol.BackendLandlock), "sandbox-backend",
+	flags.Var(cmdline.OneOf(&sandbox.Backend, backendAuto, protocol.BackendBubblewrap, protocol.BackendLandlock), "sandbox-backend",
 		"Back end's `NAME`: auto, bubblewrap or landlock\n"+
 			"auto, the default, takes the first that starts")
-	flags.Var(oneOf(&network.Mode, protocol.NetworkNone, protocol.NetworkCustom, protocol.NetworkFull), "network",
+	flags.Var(cmdline.OneOf(&network.Mode, protocol.NetworkNone, protocol.NetworkCustom, protocol.NetworkFull), "network",
 		"Network `MODE`: none, custom or full\n"+
 			"none    the model only (default)\n"+
 			"custom  also each --allow-host\n"+
@@ -98,10 +94,10 @@ func (o *options) sandboxFlags() *pflag.FlagSet {
 }
 
 func (o *options) environmentFlags() *pflag.FlagSet {
-	flags, environment := newGroup("Session environment"), &o.spec.Environment
+	flags, environment := cmdline.NewGroup("Session environment"), &o.spec.Environment
 	flags.StringVar(&environment.Dir, "cwd", "", "Work in `DIR` (default: the current directory)")
 	flags.StringArrayVar(&environment.Path, "path", nil, "Put `DIR` in front of PATH (repeatable)")
-	flags.Var(repeated(&environment.Vars, toVar), "env",
+	flags.Var(cmdline.Repeated(&environment.Vars, toVar), "env",
 		"Set a variable, as `NAME[=VALUE]` (repeatable)\n"+
 			"NAME alone passes on your own value, even a\n"+
 			"secret, which the agent does not inherit")
@@ -110,15 +106,15 @@ func (o *options) environmentFlags() *pflag.FlagSet {
 }
 
 func (o *options) sessionFlags() *pflag.FlagSet {
-	flags := newGroup("Saved sessions")
+	flags := cmdline.NewGroup("Saved sessions")
 	flags.StringVar(&o.spec.Sessions.Dir, "session-dir", "", "Save the conversation under `DIR`")
 	flags.StringVar(&o.spec.Sessions.Resume, "resume", "", "Continue the conversation `ID` in --session-dir")
 	return flags
 }
 
 func (o *options) outputFlags() *pflag.FlagSet {
-	flags := newGroup("Output")
-	flags.Var(oneOf(&o.format, output.Rich, output.Text, output.JSONL), "format",
+	flags := cmdline.NewGroup("Output")
+	flags.Var(cmdline.OneOf(&o.format, output.Rich, output.Text, output.JSONL), "format",
 		"Output `FORMAT`: rich, text or jsonl\n"+
 			"rich   a live view (default on a terminal)\n"+
 			"text   one line an event\n"+
@@ -137,4 +133,14 @@ func (o *options) toSpec(runtime string) *protocol.Spec {
 		spec.Sandbox.Backend = ""
 	}
 	return &spec
+}
+
+func toFile(path string) protocol.File { return protocol.File{Path: path} }
+
+// toVar reads NAME=VALUE, or a NAME whose value is the caller's.
+func toVar(text string) protocol.Var {
+	if name, value, found := strings.Cut(text, "="); found {
+		return protocol.Var{Name: name, Value: value}
+	}
+	return protocol.Var{Name: text, From: text}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/workspace"
 	"github.com/agentrun-dev/agentrun/runner/workspace/repoapi"
@@ -33,9 +34,9 @@ func (a *app) repoCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE:  func(cmd *cobra.Command, args []string) error { return a.checkOutRepository(cmd, args[0], ref) },
 	}
-	flags := newGroup("Options")
+	flags := cmdline.NewGroup("Options")
 	flags.StringVar(&ref, "ref", "", "The branch, tag or commit `REF`")
-	addFlags(checkout, flags)
+	cmdline.AddFlags(checkout, flags)
 
 	cmd.AddCommand(list, checkout)
 	return cmd

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentrun-dev/agentrun/runner"
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
@@ -28,9 +29,9 @@ func (a *app) specCommand() *cobra.Command {
 			return a.runSpec(path)
 		},
 	}
-	flags := newGroup("Options")
+	flags := cmdline.NewGroup("Options")
 	flags.StringVar(&path, "spec", "", "The run, as JSON in `FILE`")
-	addFlags(cmd, flags)
+	cmdline.AddFlags(cmd, flags)
 	return cmd
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/workspace"
 )
@@ -19,12 +20,12 @@ type workspaceOptions struct {
 }
 
 func (o *options) workspaceFlags() *pflag.FlagSet {
-	flags, spec, context, push := newGroup("Workspace"), &o.spec.Workspace, &o.spec.Context, &o.workspace.push
+	flags, spec, context, push := cmdline.NewGroup("Workspace"), &o.spec.Workspace, &o.spec.Context, &o.workspace.push
 	flags.StringVar(&spec.Dir, "workspace", "", "Keep files, conversations and caches in `DIR`")
 	flags.StringVar(&spec.TaskID, "task-id", "", "Name the run `ID` in the workspace")
 	flags.StringVar(&spec.Continue, "continue", "", "Go on from where the run `TASK-ID` stopped")
-	flags.Var(repeated(&spec.Repositories, toRepository), "repo", "Check out `URL[#REF]` (repeatable)")
-	flags.Var(repeated(&spec.Allowed, toRepository), "allow-repo", "Let the agent ask for `URL[#REF]` (repeatable)")
+	flags.Var(cmdline.Repeated(&spec.Repositories, toRepository), "repo", "Check out `URL[#REF]` (repeatable)")
+	flags.Var(cmdline.Repeated(&spec.Allowed, toRepository), "allow-repo", "Let the agent ask for `URL[#REF]` (repeatable)")
 	flags.StringVar(&o.workspace.credentials, "git-credentials", "",
 		"Reach the repositories with the keys in `DIR`\nDefault: your own git and SSH set-up")
 	flags.StringVar(&push.Branch, "push", "", "Commit the agent's work and push it to `BRANCH`")
@@ -35,8 +36,8 @@ func (o *options) workspaceFlags() *pflag.FlagSet {
 	flags.StringVar(&o.workspace.local, "local-dir", "", "Work in place in `DIR`, one run at a time")
 	flags.StringVar(&context.BriefFile.Path, "brief", "", "Add `FILE` to the system prompt")
 	flags.BoolVar(&context.RepoInstructions, "repo-instructions", false, "Add AGENTS.md and CLAUDE.md, as text")
-	flags.Var(repeated(&context.Files, toContextFile), "context-file", "Lend the agent a copy of `FILE` (repeatable)")
-	flags.Var(repeated(&context.Skills, toSkill), "skill", "Offer the skill in `DIR` (repeatable)")
+	flags.Var(cmdline.Repeated(&context.Files, toContextFile), "context-file", "Lend the agent a copy of `FILE` (repeatable)")
+	flags.Var(cmdline.Repeated(&context.Skills, toSkill), "skill", "Offer the skill in `DIR` (repeatable)")
 	flags.StringVar(&context.MCPConfig.Path, "mcp-config", "", "Offer the MCP servers in `FILE`")
 	return flags
 }

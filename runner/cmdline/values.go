@@ -1,4 +1,4 @@
-package cli
+package cmdline
 
 import (
 	"errors"
@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
@@ -28,16 +30,16 @@ func (v *value) Set(text string) error {
 func (v *value) String() string { return v.last }
 func (*value) Type() string     { return "string" }
 
-// parsed returns a flag that stores what parse makes of its text.
-func parsed[T any](target *T, parse func(string) (T, error)) *value {
+// Parsed returns a flag that stores what parse makes of its text.
+func Parsed[T any](target *T, parse func(string) (T, error)) pflag.Value {
 	return &value{set: func(text string) (err error) {
 		*target, err = parse(text)
 		return err
 	}}
 }
 
-// repeated returns a flag that may be given many times.
-func repeated[T any](target *[]T, convert func(string) T) *value {
+// Repeated returns a flag that may be given many times.
+func Repeated[T any](target *[]T, convert func(string) T) pflag.Value {
 	return &value{set: func(text string) error {
 		if text == "" {
 			return errors.New("give it a value, or leave it out")
@@ -47,24 +49,24 @@ func repeated[T any](target *[]T, convert func(string) T) *value {
 	}}
 }
 
-// oneOf returns a flag that takes one of a few words.
-func oneOf[T ~string](target *T, words ...T) *value {
+// OneOf returns a flag that takes one of a few words.
+func OneOf[T ~string](target *T, words ...T) pflag.Value {
 	var choices []string
 	for _, word := range words {
 		choices = append(choices, string(word))
 	}
-	flag := parsed(target, func(text string) (T, error) {
+	return &value{choices: choices, set: func(text string) error {
 		if !slices.Contains(choices, text) {
 			last := len(choices) - 1
-			return "", fmt.Errorf("expected %s or %s", strings.Join(choices[:last], ", "), choices[last])
+			return fmt.Errorf("expected %s or %s", strings.Join(choices[:last], ", "), choices[last])
 		}
-		return T(text), nil
-	})
-	flag.choices = choices
-	return flag
+		*target = T(text)
+		return nil
+	}}
 }
 
-func parseCount(text string) (int64, error) {
+// ParseCount reads a positive integer.
+func ParseCount(text string) (int64, error) {
 	count, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || count <= 0 {
 		return 0, errors.New("expected a positive integer")
@@ -72,9 +74,10 @@ func parseCount(text string) (int64, error) {
 	return count, nil
 }
 
-func parseSeconds(text string) (time.Duration, error) {
+// ParseSeconds reads a positive number of seconds.
+func ParseSeconds(text string) (time.Duration, error) {
 	const most = int64(math.MaxInt64 / time.Second)
-	seconds, err := parseCount(text)
+	seconds, err := ParseCount(text)
 	if err != nil {
 		return 0, fmt.Errorf("%w, in seconds", err)
 	}
@@ -84,20 +87,11 @@ func parseSeconds(text string) (time.Duration, error) {
 	return time.Duration(seconds) * time.Second, nil
 }
 
-func parseCost(text string) (protocol.USD, error) {
+// ParseCost reads a positive amount of dollars.
+func ParseCost(text string) (protocol.USD, error) {
 	cost, err := protocol.ParseUSD(text)
 	if err != nil || cost <= 0 {
 		return 0, errors.New("expected a positive amount of dollars, such as 5 or 0.25")
 	}
 	return cost, nil
-}
-
-func toFile(path string) protocol.File { return protocol.File{Path: path} }
-
-// toVar reads NAME=VALUE, or a NAME whose value is the caller's.
-func toVar(text string) protocol.Var {
-	if name, value, found := strings.Cut(text, "="); found {
-		return protocol.Var{Name: name, Value: value}
-	}
-	return protocol.Var{Name: text, From: text}
 }

@@ -1,9 +1,12 @@
-package cli
+// Package cmdline is what the agentrun command and the kubectl plugin have in common, on top of cobra: options under
+// headings, their values and completions, the help, and errors that name the cure.
+package cmdline
 
 import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,19 +16,26 @@ import (
 const (
 	// headingKey is the annotation that puts a flag under a heading of the help.
 	headingKey = "agentrun.heading"
-	// epilogueKey is the annotation that holds the end of a command's long help.
-	epilogueKey = "agentrun.epilogue"
+	// EpilogueKey is the annotation that holds the end of a command's long help.
+	EpilogueKey = "agentrun.epilogue"
 )
 
-// addFlags adds groups of flags to a command, each under its set's name, with shell completion for their values.
-func addFlags(cmd *cobra.Command, groups ...*pflag.FlagSet) {
+// NewGroup returns an empty set of flags, which the help shows under a heading in the order of their definition.
+func NewGroup(heading string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+	flags.SortFlags = false
+	return flags
+}
+
+// AddFlags adds groups of flags to a command, each under its set's name, with shell completion for their values.
+func AddFlags(cmd *cobra.Command, groups ...*pflag.FlagSet) {
 	cmd.Flags().SortFlags = false
 	cmd.PreRunE = refuseEmptyValues
 	for _, group := range groups {
 		group.VisitAll(func(flag *pflag.Flag) {
 			flag.Annotations = map[string][]string{headingKey: {group.Name()}}
 			cmd.Flags().AddFlag(flag)
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, completion(flag)) // Fails only for a flag that was not added.
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, completion(flag)) // A flag that has a completion keeps it.
 		})
 	}
 }
@@ -44,8 +54,8 @@ func completion(flag *pflag.Flag) cobra.CompletionFunc {
 	}
 }
 
-// writeHelp describes a command. The brief form has one line for each option.
-func writeHelp(w io.Writer, cmd *cobra.Command, brief bool) {
+// WriteHelp describes a command. The brief form has one line for each option. Global options are left out.
+func WriteHelp(w io.Writer, cmd *cobra.Command, brief bool) {
 	summary := cmp.Or(cmd.Long, cmd.Short)
 	if brief {
 		summary = cmd.Short
@@ -60,16 +70,16 @@ func writeHelp(w io.Writer, cmd *cobra.Command, brief bool) {
 			current = heading
 		}
 	}
-	for _, group := range []string{agentCommands, otherCommands, ""} {
+	for _, group := range slices.Concat(cmd.Groups(), []*cobra.Group{{}}) {
 		for _, sub := range cmd.Commands() {
-			if sub.GroupID == group && sub.IsAvailableCommand() {
-				under(cmp.Or(group, "Commands"))
+			if sub.GroupID == group.ID && sub.IsAvailableCommand() {
+				under(cmp.Or(group.ID, "Commands"))
 				fmt.Fprintf(w, "  %-12s %s\n", sub.Name(), sub.Short)
 			}
 		}
 	}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden || flag.Name == "help" {
+		if flag.Hidden || flag.Name == "help" || cmd.Root().PersistentFlags().Lookup(flag.Name) != nil {
 			return
 		}
 		under(cmp.Or(strings.Join(flag.Annotations[headingKey], ""), "Options"))
@@ -78,6 +88,9 @@ func writeHelp(w io.Writer, cmd *cobra.Command, brief bool) {
 			usage, _, _ = strings.Cut(usage, "\n")
 		}
 		name := "--" + flag.Name + " " + placeholder
+		if flag.Shorthand != "" {
+			name = "-" + flag.Shorthand + ", " + name
+		}
 		for line := range strings.SplitSeq(usage, "\n") {
 			fmt.Fprintf(w, "  %-25s %s\n", name, line)
 			name = ""
@@ -89,7 +102,7 @@ func writeHelp(w io.Writer, cmd *cobra.Command, brief bool) {
 	if cmd.Example != "" {
 		fmt.Fprintf(w, "\nExamples:\n%s\n", cmd.Example)
 	}
-	if epilogue := cmd.Annotations[epilogueKey]; epilogue != "" {
+	if epilogue := cmd.Annotations[EpilogueKey]; epilogue != "" {
 		fmt.Fprintf(w, "\n%s\n", epilogue)
 	}
 }

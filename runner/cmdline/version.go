@@ -1,9 +1,9 @@
-package cli
+package cmdline
 
 import "runtime/debug"
 
-// version prefers the release that the build was given to the module version that Go recorded.
-func version(release string) string {
+// Version prefers the release that the build was given to the module version that Go recorded.
+func Version(release string) string {
 	if release != "" {
 		return release
 	}

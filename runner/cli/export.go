@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentrun-dev/agentrun/runner"
+	"github.com/agentrun-dev/agentrun/runner/cmdline"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// exportCommand is the far end of kubectl agentrun diff and cp.
+func (a *app) exportCommand() *cobra.Command {
+	spec := protocol.Spec{Pod: &protocol.Pod{Scratch: os.TempDir()}}
+	specPath, name, area, patches := "", ".", protocol.AreaWork, false
+	cmd := &cobra.Command{
+		Use:    "export (--spec FILE | --workspace DIR --task-id ID) [options]",
+		Short:  "Write a run's files or patches as a tar stream, in a pod",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if specPath != "" {
+				if err := readSpec(specPath, &spec); err != nil {
+					return err
+				}
+			} else if spec.Workspace.Dir == "" || spec.Workspace.TaskID == "" {
+				return errors.New("give --spec FILE, or --workspace DIR and --task-id ID")
+			}
+			export, err := runner.NewExport(&spec, a.Environ)
+			if err != nil {
+				return err
+			}
+			if heir := export.Heir(); heir != "" {
+				complain(a.Stderr, heir+" has continued this run since, and the files are as it has left them")
+			}
+			if patches {
+				return export.Patches(cmd.Context(), a.Stdout)
+			}
+			return export.Files(a.Stdout, area, name)
+		},
+	}
+	flags := cmdline.NewGroup("Options")
+	flags.StringVar(&specPath, "spec", "", "The `FILE` of the run that is live in this pod")
+	flags.StringVar(&spec.Workspace.Dir, "workspace", "", "The workspace's `DIR`")
+	flags.StringVar(&spec.Workspace.TaskID, "task-id", "", "The run's `ID` there")
+	flags.Var(cmdline.OneOf(&area, protocol.AreaWork, protocol.AreaOutput, protocol.AreaCheckouts), "from", "The agent's directory `NAME`")
+	flags.StringVar(&name, "path", name, "The `PATH` in it")
+	flags.BoolVar(&patches, "patches", false, "Write a patch for each repository instead")
+	cmdline.AddFlags(cmd, flags)
+	return cmd
+}
