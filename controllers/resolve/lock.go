@@ -50,6 +50,9 @@ func checkOverrides(own *v1alpha1.RunSettings, template *v1alpha1.AgentRunTempla
 	}
 
 	bounds := Overlay(&template.RunSettings, defaults())
+	if err := checkKeyOwner(own, bounds); err != nil {
+		return err
+	}
 	if own.Sandbox != nil {
 		if err := checkSandbox(own.Sandbox, bounds.Sandbox); err != nil {
 			return err
@@ -57,6 +60,23 @@ func checkOverrides(own *v1alpha1.RunSettings, template *v1alpha1.AgentRunTempla
 	}
 	if own.Limits != nil {
 		return checkLimits(own.Limits, bounds.Limits)
+	}
+	return nil
+}
+
+// checkKeyOwner keeps the template's key with its provider. Besides an endpoint, the runtime and pi's model choose
+// where a key goes, and some of pi's providers hand it to the agent.
+func checkKeyOwner(own, template *v1alpha1.RunSettings) error {
+	if own.Credentials != nil || template.Credentials == nil {
+		return nil
+	}
+	runtime := cmp.Or(own.Runtime, template.Runtime)
+	if runtime != template.Runtime && template.Credentials.Endpoint == "" {
+		return fmt.Errorf("spec.runtime %s could send the template's key to another provider: the template must set credentials.endpoint to allow that", runtime)
+	}
+	provider, _, _ := strings.Cut(template.Model, "/")
+	if runtime == v1alpha1.RuntimePi && own.Model != "" && (provider == "" || !strings.HasPrefix(own.Model, provider+"/")) {
+		return fmt.Errorf("spec.model must keep the provider of the template's model %q, which says whose key this is", template.Model)
 	}
 	return nil
 }

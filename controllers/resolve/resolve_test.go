@@ -51,6 +51,7 @@ func TestCheck(t *testing.T) {
 	const (
 		open = `runtime: codex, prompt: Hi., credentials: {apiKey: {name: a, key: b}},
 			limits: {maxTokens: 100, maxCostUSD: "2"}, sandbox: {denyRead: [/data]}`
+		keyed = `prompt: Hi., credentials: {apiKey: {name: a, key: b}}, allowOverrides: [runtime, model]`
 		tight = open + `, allowOverrides: [prompt]`
 		loose = open + `, allowOverrides: [promptFrom, attachments, credentials, env, limits, sandbox, pod, outputSchema]`
 	)
@@ -61,6 +62,12 @@ func TestCheck(t *testing.T) {
 		{tight, `network: {mode: Full}`, "spec.network is not in"},
 		{tight, `subagents: false`, "spec.subagents is not in"},
 		{tight, `credentials: {endpoint: "http://mine"}`, "spec.credentials is not in"},
+
+		{keyed + `, runtime: codex`, `runtime: codex, model: other/model`, ""},
+		{keyed + `, runtime: codex`, `runtime: claude-code`, "spec.runtime claude-code could send"},
+		{keyed + `, runtime: pi, model: openai/a`, `model: openai/b`, ""},
+		{keyed + `, runtime: pi, model: openai/a`, `model: google/a`, "spec.model must keep the provider"},
+		{keyed + `, runtime: pi`, `model: openai/a`, "spec.model must keep the provider"},
 
 		{loose, `limits: {timeout: 1h, maxTokens: 100, maxCostUSD: "1.99", maxTurns: 5}`, ""},
 		{loose, `limits: {maxTokens: 101}`, "spec.limits.maxTokens is 101, above the template's 100"},
