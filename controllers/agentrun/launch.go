@@ -91,7 +91,7 @@ func (p *pass) confirmCurrent(ctx context.Context) error {
 // explain puts the reason why the pod was not made in the status.
 func (p *pass) explain(refusal error) {
 	switch {
-	case overQuota(refusal):
+	case OverQuota(refusal):
 		phase.Hold(p.run, quotaWait(refusal), p.now)
 		p.wakeBy(p.now.Add(quotaRecheck))
 	case refusedForGood(refusal):
@@ -111,7 +111,7 @@ func (p *pass) explain(refusal error) {
 // about to appear, as it does in a new namespace.
 func refusedForGood(err error) bool {
 	if apierrors.IsForbidden(err) {
-		return !overQuota(err) && !strings.Contains(err.Error(), "error looking up service account")
+		return !OverQuota(err) && !strings.Contains(err.Error(), "error looking up service account")
 	}
 	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }

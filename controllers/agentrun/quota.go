@@ -24,8 +24,9 @@ const (
 	quotaLag = time.Second
 )
 
-// overQuota goes by the text, which is all that tells the API server's kinds of Forbidden apart.
-func overQuota(err error) bool {
+// OverQuota reports a refusal by a ResourceQuota.
+// It goes by the text, which is all that tells the API server's kinds of Forbidden apart.
+func OverQuota(err error) bool {
 	return apierrors.IsForbidden(err) &&
 		(strings.Contains(err.Error(), "exceeded quota: ") || strings.Contains(err.Error(), "status unknown for quota: "))
 }

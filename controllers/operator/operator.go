@@ -23,6 +23,8 @@ import (
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/agentrun"
+	"github.com/agentrun-dev/agentrun/controllers/argo"
+	"github.com/agentrun-dev/agentrun/controllers/customrun"
 	"github.com/agentrun-dev/agentrun/controllers/metrics"
 	"github.com/agentrun-dev/agentrun/controllers/pod"
 	"github.com/agentrun-dev/agentrun/controllers/podlog"
@@ -71,6 +73,7 @@ func New(ctx context.Context, config *rest.Config, options Options) (manager.Man
 	return mgr, errors.Join(
 		addRuns(ctx, mgr, options),
 		(&workspace.Reconciler{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Clock: clock.RealClock{}, Pods: &options.Pods}).SetupWithManager(ctx, mgr),
+		addPipelines(ctx, mgr, options.Namespaces),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())),
 	)
@@ -106,6 +109,12 @@ func addRuns(ctx context.Context, mgr manager.Manager, options Options) error {
 		OnFinish:         runMetrics.Finished,
 	}
 	return reconciler.SetupWithManager(ctx, mgr)
+}
+
+func addPipelines(ctx context.Context, mgr manager.Manager, namespaces []string) error {
+	tekton := &customrun.Reconciler{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Clock: clock.RealClock{}}
+	workflows := &argo.Reconciler{Client: mgr.GetClient(), Recorder: mgr.GetEventRecorder(name), Clock: clock.RealClock{}}
+	return errors.Join(tekton.SetupWithManager(ctx, mgr, namespaces), workflows.SetupWithManager(ctx, mgr, namespaces))
 }
 
 func cacheOptions(namespaces []string) cache.Options {

@@ -66,17 +66,18 @@ func claimSource(name string, readOnly bool) corev1.VolumeSource {
 
 // placeWithUsersOf puts a pod on the node where other live pods use a claim. Since the pod matches its own affinity,
 // the scheduler puts it anywhere when there are none.
-//
-// The scheduler counts only pods that match all required terms at once, so a second one could undo the first or
-// leave the pod with no node. It becomes a preference.
 func placeWithUsersOf(claim string, pod *corev1.Pod) {
 	label := fmt.Sprintf("%s/claim-%.8x", v1alpha1.GroupVersion.Group, sha256.Sum256([]byte(claim)))
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, label, "true")
-	term := corev1.PodAffinityTerm{
-		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{label: "true"}},
-		TopologyKey:   corev1.LabelHostname,
-	}
+	placeBeside(map[string]string{label: "true"}, pod)
+}
 
+// placeBeside puts a pod on the node of the pods that have some labels.
+//
+// The scheduler counts only pods that match all required terms at once, so a second one could undo the first or
+// leave the pod with no node. It becomes a preference.
+func placeBeside(labels map[string]string, pod *corev1.Pod) {
+	term := corev1.PodAffinityTerm{LabelSelector: &metav1.LabelSelector{MatchLabels: labels}, TopologyKey: corev1.LabelHostname}
 	pod.Spec.Affinity = cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
 	affinity := cmp.Or(pod.Spec.Affinity.PodAffinity, &corev1.PodAffinity{})
 	pod.Spec.Affinity.PodAffinity = affinity

@@ -57,6 +57,7 @@ func Build(input Input) (*corev1.Pod, error) {
 		b.addMetadata,
 		b.addRunner,
 		b.addPlacement,
+		b.addAffinityAssistant,
 		b.addSecurity,
 		b.addTask,
 		b.addModel,

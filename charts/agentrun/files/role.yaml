@@ -48,9 +48,11 @@ rules:
   resources:
   - agentruns
   verbs:
+  - create
   - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - agentrun.dev
@@ -77,9 +79,37 @@ rules:
   - list
   - watch
 - apiGroups:
+  - argoproj.io
+  resources:
+  - workflows
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
   verbs:
   - create
+  - patch
+- apiGroups:
+  - tekton.dev
+  resources:
+  - customruns
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - tekton.dev
+  resources:
+  - customruns/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - tekton.dev
+  resources:
+  - customruns/status
+  verbs:
   - patch

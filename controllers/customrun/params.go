@@ -1,0 +1,136 @@
+package customrun
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+)
+
+type spec = v1alpha1.AgentRunSpec
+
+// setters put a param's value in one field, whose bounds the API server then checks. Values often come from a
+// webhook or from an earlier agent, so none can name a Secret, an endpoint, an image or a host to allow.
+var setters = map[string]func(s *spec, value string) error{
+	"prompt":       func(s *spec, v string) error { s.Prompt, s.PromptFrom = v, nil; return nil },
+	"runtime":      func(s *spec, v string) error { s.Runtime = v1alpha1.Runtime(v); return nil },
+	"model":        func(s *spec, v string) error { s.Model = v; return nil },
+	"effort":       func(s *spec, v string) error { s.Effort = v; return nil },
+	"continueFrom": func(s *spec, v string) error { s.ContinueFrom = &v1alpha1.LocalReference{Name: v}; return nil },
+	"maxCostUSD":   func(s *spec, v string) error { limits(s).MaxCostUSD = v; return nil },
+	"maxTurns":     func(s *spec, v string) error { return setCount(&limits(s).MaxTurns, v) },
+	"maxTokens":    func(s *spec, v string) error { return setCount(&limits(s).MaxTokens, v) },
+	"timeout":      setTimeout,
+	"outputSchema": setOutputSchema,
+	"repository":   onRepository(setURL),
+	"ref":          onRepository(func(r *v1alpha1.Repository, v string) error { r.Ref = v; return nil }),
+	"pushBranch":   onRepository(func(r *v1alpha1.Repository, v string) error { ensure(&r.Push).Branch = v; return nil }),
+}
+
+// applyParams lays params over a spec. A blank one sets nothing, which lets a pipeline's param default to "".
+func applyParams(s *spec, params []param) error {
+	for _, param := range params {
+		set, known := setters[param.Name]
+		if !known {
+			return fmt.Errorf("unknown param %q: the params are %s", param.Name, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
+		}
+		value, err := param.text()
+		if err == nil && strings.TrimSpace(value) != "" {
+			if param.Name != "prompt" {
+				// A step's result usually ends with echo's newline.
+				value = strings.TrimSpace(value)
+			}
+			err = set(s, value)
+		}
+		if err != nil {
+			return fmt.Errorf("param %s: %w", param.Name, err)
+		}
+	}
+	if len(s.Repositories) == 1 && s.Repositories[0].URL == "" {
+		return errors.New("the repository has no URL: set the param repository")
+	}
+	return nil
+}
+
+// text returns the value as Tekton reads it, to which an unquoted 40 is the string "40".
+func (p param) text() (string, error) {
+	if raw := string(p.Value.Raw); strings.HasPrefix(raw, "[") || strings.HasPrefix(raw, "{") {
+		return "", errors.New("must be a string, not an array or an object")
+	}
+	return asText(p.Value.Raw), nil
+}
+
+// asText returns a JSON string's content, and any other value as it is written.
+func asText(value []byte) string {
+	var text *string
+	if json.Unmarshal(value, &text) == nil && text != nil {
+		return *text
+	}
+	return string(value)
+}
+
+func ensure[T any](field **T) *T {
+	if *field == nil {
+		*field = new(T)
+	}
+	return *field
+}
+
+func limits(s *spec) *v1alpha1.Limits { return ensure(&s.Limits) }
+
+func setCount(field **int64, value string) error {
+	count, err := strconv.ParseInt(value, 10, 64)
+	if err != nil {
+		return errors.New("must be a whole number")
+	}
+	*field = &count
+	return nil
+}
+
+func setTimeout(s *spec, value string) error {
+	timeout, err := time.ParseDuration(value)
+	if err != nil {
+		return errors.New("must be a duration, such as 90s, 30m or 2h")
+	}
+	limits(s).Timeout = &metav1.Duration{Duration: timeout}
+	return nil
+}
+
+func setOutputSchema(s *spec, value string) error {
+	var object map[string]json.RawMessage
+	if json.Unmarshal([]byte(value), &object) != nil || object == nil {
+		return errors.New("must be a JSON Schema, written as a JSON object")
+	}
+	s.OutputSchema = &apiextensionsv1.JSON{Raw: []byte(value)}
+	return nil
+}
+
+func onRepository(set func(*v1alpha1.Repository, string) error) func(*spec, string) error {
+	return func(s *spec, value string) error {
+		if len(s.Repositories) > 1 {
+			return errors.New("cannot tell which of the embedded spec's repositories is meant")
+		}
+		if len(s.Repositories) == 0 {
+			s.Repositories = make([]v1alpha1.Repository, 1)
+		}
+		return set(&s.Repositories[0], value)
+	}
+}
+
+// setURL replaces no URL, so that a Secret that was written beside one is never sent to another.
+func setURL(repository *v1alpha1.Repository, url string) error {
+	if repository.URL != "" {
+		return errors.New("the embedded spec has a url already: remove one of the two")
+	}
+	repository.URL = url
+	return nil
+}
