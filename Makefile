@@ -14,7 +14,7 @@ IN_CLUSTER := $(CURDIR)/hack/cluster exec
 endif
 
 .NOTPARALLEL:
-.PHONY: help tools build images generate verify lint test-unit test-e2e e2e test deploy demo
+.PHONY: help tools build images generate verify lint test-unit test-e2e e2e test bench deploy demo
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -55,6 +55,10 @@ e2e: ## Run the end-to-end tests on what is deployed; RUN=PATTERN chooses some
 	go test -tags e2e -count 1 -timeout 45m -parallel 8 -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/e2e
 
 test: test-unit test-e2e ## Run all tests
+
+bench: deploy ## Measure speed and memory beside peers; RUN=PATTERN chooses some benchmarks
+	hack/tools envtest bench
+	go test -run '^$$' -bench '$(or $(value RUN),.)' -benchtime 1x -exec '$(IN_CLUSTER)' $(TESTFLAGS) ./test/bench
 
 deploy: ## Start the local cluster, build and load the images, and install the chart
 	hack/deploy $(HELMFLAGS)

@@ -1,0 +1,174 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/test/e2e/framework"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
+)
+
+var done = fakemodel.Say("Done.")
+
+// takeCluster returns a namespace on a cluster that nothing else uses, and that has no earlier namespace to clear away.
+// One run has been through it, which warms the node and the operator.
+func takeCluster(b *testing.B) (_ framework.Exclusive, runnerImage string) {
+	b.Helper()
+	ns := framework.Alone(b)
+	ns.Await("earlier namespaces to go", func() bool {
+		var terminating corev1.NamespaceList
+		must(b, ns.Client.List(b.Context(), &terminating, client.MatchingFields{"status.phase": string(corev1.NamespaceTerminating)}))
+		return len(terminating.Items) == 0
+	})
+	return ns, finishRun(b, ns).Pod().Spec.Containers[0].Image
+}
+
+// finishRun takes a run of one turn to its success, and its pod to rest.
+func finishRun(b *testing.B, ns framework.Exclusive) *framework.Run {
+	b.Helper()
+	run := ns.NewRun(done)
+	run.Create()
+	run.Expect(v1alpha1.ReasonFinished)
+	awaitRest(b, ns)
+	return run
+}
+
+// awaitRest waits until every pod has ended and been let go.
+func awaitRest(b *testing.B, ns framework.Exclusive) {
+	b.Helper()
+	ns.Await("the pods to end", func() bool {
+		var pods corev1.PodList
+		must(b, ns.Client.List(b.Context(), &pods, client.InNamespace(ns.Name)))
+		return !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+			return pod.Status.Phase != corev1.PodSucceeded || len(pod.Finalizers) > 0
+		})
+	})
+}
+
+// BenchmarkStart times a run of one turn of the real claude-code, from its creation to the result in its status.
+func BenchmarkStart(b *testing.B) {
+	ns, image := takeCluster(b)
+	watcher, err := client.NewWithWatch(ns.Config, client.Options{Scheme: ns.Client.Scheme()})
+	must(b, err)
+	timed := func(kind workload, object client.Object) float64 {
+		defer awaitRest(b, ns)
+		// The kubelet looks at its containers once a second. This keeps the rounds from falling into step with it.
+		time.Sleep(rand.N(time.Second))
+		return kind.complete(b, watcher, ns.Name, 1, func() client.Object { return object }).Seconds()
+	}
+	f := figure{what: "Start: from creating a run to its result", peer: "a Job of `true`", unit: "s", target: atMost(ratio, 0.6)}
+	f.ours, f.theirs = byTurns(9,
+		func() float64 { return timed(runs, &ns.NewRun(done).AgentRun) },
+		func() float64 { return timed(jobs, newJob(image)) })
+	report(f)
+}
+
+// BenchmarkWrites counts the operator's writes for a run of one turn.
+func BenchmarkWrites(b *testing.B) {
+	ns, _ := takeCluster(b)
+	f := figure{what: "Writes: for a short run", target: atMost(ownValue, 6)}
+	for range 3 {
+		before := operatorWrites(b, ns)
+		finishRun(b, ns)
+		f.ours = append(f.ours, operatorWrites(b, ns)-before)
+	}
+	report(f)
+}
+
+// BenchmarkPods holds many real runs at once in their second call to the model, and then lets them finish.
+func BenchmarkPods(b *testing.B) {
+	const idleTime = 10 * time.Second
+	ns, _ := takeCluster(b)
+	// A new process has no spare memory from earlier work.
+	ns.StopOperator()()
+	finishRun(b, ns)
+	before := operatorRSS(b, ns)
+
+	start := time.Now()
+	all := make([]*framework.Run, size(50))
+	for i := range all {
+		all[i] = ns.NewRun(fakemodel.Shell("true"), fakemodel.Hold("idle", done))
+		all[i].Create()
+	}
+	for _, run := range all {
+		run.AwaitHeld()
+		// Only the pod's log tells these, so it is being followed.
+		run.Await("its progress", func() bool { return run.Status.Activity != "" && run.Tokens().Total() > 0 })
+	}
+	started := time.Since(start)
+
+	writes := operatorWrites(b, ns)
+	time.Sleep(idleTime)
+	writes = operatorWrites(b, ns) - writes
+	grown := operatorRSS(b, ns) - before
+
+	for _, run := range all {
+		run.Model.Release("idle")
+	}
+	for _, run := range all {
+		run.Expect(v1alpha1.ReasonFinished)
+		run.ExpectUsage()
+	}
+	report(
+		figure{what: fmt.Sprintf("Pods: until %d runs are all under way", len(all)), unit: "s", ours: samples{started.Seconds()}},
+		figure{what: "Pods: the operator's RSS before them", unit: "MiB", ours: samples{before / mib}},
+		figure{what: "Pods: its growth for each followed log", unit: "KiB", ours: samples{grown / kib / float64(len(all))}},
+		figure{what: fmt.Sprintf("Pods: writes in %v while they wait", idleTime), ours: samples{writes}, target: atMost(ownValue, 0)},
+	)
+}
+
+func operatorRSS(b *testing.B, ns framework.Exclusive) float64 {
+	b.Helper()
+	page := ns.Clientset.CoreV1().Services(framework.OperatorNamespace).ProxyGet("http", "agentrun-metrics", "metrics", "/metrics", nil)
+	return scrape(b, page, "process_resident_memory_bytes")[0].GetGauge().GetValue()
+}
+
+// operatorWrites returns the API server's count of writes to agentrun's kinds and to pods, failed ones included.
+// It leaves out the benchmark's creations of runs, and the node's part.
+func operatorWrites(b *testing.B, ns framework.Exclusive) (writes float64) {
+	b.Helper()
+	for _, series := range scrape(b, serverMetrics(ns.Clientset), "apiserver_request_total") {
+		labels := map[string]string{}
+		for _, label := range series.GetLabel() {
+			labels[label.GetName()] = label.GetValue()
+		}
+		isWrite := slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"])
+		toRun := labels["group"] == v1alpha1.GroupVersion.Group && labels["verb"] != "POST"
+		toPod := labels["resource"] == "pods" && labels["subresource"] == ""
+		if isWrite && (toRun || toPod) {
+			writes += series.GetCounter().GetValue()
+		}
+	}
+	return writes
+}
+
+// scrape returns the series of one metric.
+func scrape(b *testing.B, page rest.ResponseWrapper, name string) []*dto.Metric {
+	b.Helper()
+	text, err := page.DoRaw(b.Context())
+	must(b, err)
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	must(b, err)
+	if families[name] == nil {
+		b.Fatalf("there is no metric %s", name)
+	}
+	return families[name].GetMetric()
+}
+
+func serverMetrics(clientset kubernetes.Interface) rest.ResponseWrapper {
+	return clientset.Discovery().RESTClient().Get().AbsPath("/metrics")
+}

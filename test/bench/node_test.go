@@ -1,0 +1,110 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/controllers/operatortest"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// nodeWorkers is how many pods the simulated node handles at once.
+const nodeWorkers = 16
+
+// simulateNode stands in for a scheduler and a kubelet, until stop is called. It binds each new pod, and reports it
+// as running and then as succeeded. Every pod has the log and the termination message of a short run.
+func simulateNode(b *testing.B, c client.WithWatch, capacity int) (stop func()) {
+	b.Helper()
+	end := operatortest.Finished("Done.")
+	message, err := protocol.EncodeReport(end)
+	must(b, err)
+	kubelet := serveLog(b, &protocol.Start{Sandbox: protocol.BackendBubblewrap}, &protocol.PromptSent{},
+		&protocol.Text{Text: "Done."}, &protocol.Usage{Total: *end.Usage, Turns: 1}, end)
+
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}
+	address := kubelet.Listener.Addr().(*net.TCPAddr)
+	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.IP.String()}}
+	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(address.Port)
+	must(b, c.Create(b.Context(), node))
+
+	ctx, cancel := context.WithCancel(b.Context())
+	unbound, err := c.Watch(ctx, &corev1.PodList{}, client.MatchingFields{"spec.nodeName": ""})
+	must(b, err)
+	// The API server ends a watch that is not read, so pods wait here.
+	waiting := make(chan *corev1.Pod, capacity)
+	go func() {
+		defer close(waiting)
+		for change := range unbound.ResultChan() {
+			if change.Type == watch.Added {
+				waiting <- change.Object.(*corev1.Pod)
+			}
+		}
+	}()
+	var workers sync.WaitGroup
+	for range nodeWorkers {
+		workers.Go(func() {
+			for pod := range waiting {
+				if err := playPod(ctx, c, pod, node.Name, string(message)); err != nil && ctx.Err() == nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+	return func() {
+		cancel()
+		workers.Wait()
+		kubelet.Close()
+	}
+}
+
+func playPod(ctx context.Context, c client.Client, pod *corev1.Pod, node, message string) error {
+	if err := c.SubResource("binding").Create(ctx, pod, &corev1.Binding{Target: corev1.ObjectReference{Name: node}}); err != nil {
+		return err
+	}
+	set := func(phase corev1.PodPhase, state corev1.ContainerState) error {
+		status, err := json.Marshal(corev1.PodStatus{
+			Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: state}},
+		})
+		if err != nil {
+			return err
+		}
+		return c.Status().Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"status":%s}`, status)))
+	}
+	now := metav1.Now()
+	if err := set(corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}); err != nil {
+		return err
+	}
+	ended := &corev1.ContainerStateTerminated{Reason: "Completed", Message: message, StartedAt: now, FinishedAt: now}
+	return set(corev1.PodSucceeded, corev1.ContainerState{Terminated: ended})
+}
+
+// serveLog answers the API server's every request to a kubelet with these events.
+func serveLog(b *testing.B, events ...protocol.Event) *httptest.Server {
+	b.Helper()
+	var log []byte
+	for _, event := range events {
+		protocol.Stamp(event, time.Now())
+		line, err := protocol.Marshal(event)
+		must(b, err)
+		log = append(log, line...)
+	}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(log) // The operator asks again.
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	return server
+}

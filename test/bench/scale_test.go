@@ -1,0 +1,149 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/procfs"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/controllers/operatortest"
+	"github.com/agentrun-dev/agentrun/test/toolbox"
+)
+
+// controller is a program that takes a workload to its end.
+type controller struct {
+	workload
+	object func() client.Object
+	// argv lacks only --kubeconfig.
+	argv []string
+}
+
+// batch is what one batch of objects cost.
+type batch struct {
+	perSecond, peakMiB float64
+	// The processor time for each object, in milliseconds.
+	ownCPU, serverCPU float64
+}
+
+// BenchmarkScale puts thousands of runs through the operator, and as many Jobs through Kubernetes' own controller.
+// Both have 16 workers and no client rate limit.
+func BenchmarkScale(b *testing.B) {
+	operator, peer := operatorController(b), jobController(b)
+	measure := func(count, rounds int) (ours, theirs []batch) {
+		return byTurns(rounds, func() batch { return operator.process(b, count) }, func() batch { return peer.process(b, count) })
+	}
+	few, many := size(1000), size(10000)
+	ourFew, theirFew := measure(few, 1)
+	ourMany, theirMany := measure(many, 1)
+
+	row := func(count int, what, unit string, ours, theirs []batch, value func(batch) float64, goal target) figure {
+		return figure{
+			what: fmt.Sprintf("Scale: %d runs, %s", count, what), peer: "Jobs", unit: unit,
+			ours: collect(ours, value), theirs: collect(theirs, value), target: goal,
+		}
+	}
+	rate := func(r batch) float64 { return r.perSecond }
+	report(
+		row(few, "throughput", "a second", ourFew, theirFew, rate, atLeast(ratio, 1)),
+		row(many, "throughput", "a second", ourMany, theirMany, rate, atLeast(ratio, 1)),
+		figure{
+			what: fmt.Sprintf("Scale: %d runs, time for each", many), peer: fmt.Sprint(few, " runs"), unit: "ms",
+			ours: samples{1000 / collect(ourMany, rate).median()}, theirs: samples{1000 / collect(ourFew, rate).median()}, target: atMost(ratio, same),
+		},
+		row(many, "the controller's peak RSS", "MiB", ourMany, theirMany, func(r batch) float64 { return r.peakMiB }, atMost(ownValue, 200)),
+		row(many, "the controller's CPU for each", "ms", ourMany, theirMany, func(r batch) float64 { return r.ownCPU }, target{}),
+		row(many, "the API server's CPU for each", "ms", ourMany, theirMany, func(r batch) float64 { return r.serverCPU }, target{}),
+	)
+}
+
+func operatorController(b *testing.B) controller {
+	b.Helper()
+	program, config := filepath.Join(b.TempDir(), "agentrun-operator"), filepath.Join(b.TempDir(), "config.yaml")
+	run(b, exec.Command("go", "build", "-o", program, operatortest.Path("cmd/agentrun-operator")))
+	must(b, os.WriteFile(config, []byte("{image: runner, podProfile: auto, resources: {requests: {cpu: 25m, memory: 256Mi}}}"), 0o600))
+	return controller{
+		workload: runs,
+		object: func() client.Object {
+			return &v1alpha1.AgentRun{ObjectMeta: metav1.ObjectMeta{GenerateName: "run-"}, Spec: v1alpha1.AgentRunSpec{RunSettings: operatortest.Settings()}}
+		},
+		argv: []string{program, "--config", config, "--workers=16", "--leader-elect=false", "--metrics-address=0", "--probe-address=0"},
+	}
+}
+
+func jobController(b *testing.B) controller {
+	b.Helper()
+	return controller{
+		workload: jobs,
+		object:   func() client.Object { return newJob("runner") },
+		argv: []string{
+			toolbox.Path(b, "kube-controller-manager"), "--controllers=job-controller",
+			"--concurrent-job-syncs=16", "--kube-api-qps=-1", "--leader-elect=false", "--secure-port=0",
+		},
+	}
+}
+
+// process measures one batch, with a new API server and a new process of the controller.
+func (c controller) process(b *testing.B, count int) batch {
+	b.Helper()
+	server, admin := startAPIServer(b)
+	defer func() { must(b, server.Stop()) }()
+	defer simulateNode(b, admin, count)()
+	kubeconfig := filepath.Join(b.TempDir(), "kubeconfig")
+	must(b, os.WriteFile(kubeconfig, server.KubeConfig, 0o600))
+	cmd := exec.Command(c.argv[0], append(c.argv[1:], "--kubeconfig", kubeconfig)...)
+	defer serve(b, cmd)()
+	// The controller is ready once it has finished one.
+	c.complete(b, admin, metav1.NamespaceDefault, 1, c.object)
+
+	process, err := procfs.NewProc(cmd.Process.Pid)
+	must(b, err)
+	clientset, err := kubernetes.NewForConfig(server.Config)
+	must(b, err)
+	cpuSeconds := func() (own, apiServer float64) {
+		stat, err := process.Stat()
+		must(b, err)
+		return stat.CPUTime(), scrape(b, serverMetrics(clientset), "process_cpu_seconds_total")[0].GetCounter().GetValue()
+	}
+	ownBefore, serverBefore := cpuSeconds()
+	elapsed := c.complete(b, admin, metav1.NamespaceDefault, count, c.object)
+	ownAfter, serverAfter := cpuSeconds()
+	status, err := process.NewStatus()
+	must(b, err)
+	return batch{
+		perSecond: float64(count) / elapsed.Seconds(), peakMiB: float64(status.VmHWM) / mib,
+		ownCPU: (ownAfter - ownBefore) * 1000 / float64(count), serverCPU: (serverAfter - serverBefore) * 1000 / float64(count),
+	}
+}
+
+func startAPIServer(b *testing.B) (*envtest.Environment, client.WithWatch) {
+	b.Helper()
+	log.SetLogger(logr.Discard())
+	server := &envtest.Environment{
+		BinaryAssetsDirectory:    toolbox.Dir(),
+		UseExistingCluster:       new(false),
+		CRDInstallOptions:        envtest.CRDInstallOptions{Paths: []string{operatortest.Path("config/crd")}, MaxTime: patience},
+		ControlPlaneStartTimeout: patience,
+		ControlPlaneStopTimeout:  patience,
+	}
+	config, err := server.Start()
+	must(b, err)
+	config.QPS = -1
+	scheme := runtime.NewScheme()
+	must(b, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	admin, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	must(b, err)
+	return server, admin
+}
