@@ -13,8 +13,10 @@ else
 IN_CLUSTER := $(CURDIR)/hack/cluster exec
 endif
 
+SOAK = go test -tags e2e -count 1 -timeout 45m -v -exec '$(IN_CLUSTER)' ./test/soak -seed $(or $(SEED),1) -runs $(RUNS) $(TESTFLAGS)
+
 .NOTPARALLEL:
-.PHONY: help tools build images generate verify lint test-unit test-e2e e2e test bench deploy demo
+.PHONY: help tools build images generate verify lint test-unit test-e2e e2e test-soak soak test dist test-dist bench deploy demo
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,6 +26,7 @@ tools: ## Install the pinned tools
 
 build: ## Build the programs into bin/
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/...
+	ln -sf kubectl-agentrun bin/kubectl_complete-agentrun
 
 images: ## Build NAME-operator:TAG and NAME-runner:TAG with Docker, for IMAGE=NAME:TAG
 	@case '$(IMAGE)' in *:*) ;; *) echo 'set IMAGE=NAME:TAG, such as IMAGE=agentrun:dev' >&2; exit 1 ;; esac
@@ -54,7 +57,21 @@ test-e2e: deploy e2e ## Deploy, then run the end-to-end tests
 e2e: ## Run the end-to-end tests on what is deployed; RUN=PATTERN chooses some
 	go test -tags e2e -count 1 -timeout 45m -parallel 8 -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/e2e
 
-test: test-unit test-e2e ## Run all tests
+test: test-unit test-e2e $(if $(CLUSTER),,test-soak) ## Run all tests
+
+test-soak: RUNS = 0
+test-soak: deploy ## Put one run under each fault of the soak
+	$(SOAK)
+
+soak: RUNS = 200
+soak: deploy ## Put 200 runs on the local cluster while things break; SEED=N chooses the plan
+	$(SOAK)
+
+dist: ## Package the programs, the chart, a manifest and the images into dist/; VERSION and REGISTRY name them
+	VERSION='$(VERSION)' REGISTRY='$(REGISTRY)' hack/dist
+
+test-dist: dist deploy ## Install what is in dist/ on the local cluster, and try it
+	go test -tags e2e -count 1 -timeout 45m -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/dist
 
 bench: deploy ## Measure speed and memory beside peers; RUN=PATTERN chooses some benchmarks
 	hack/tools envtest bench
@@ -63,6 +80,6 @@ bench: deploy ## Measure speed and memory beside peers; RUN=PATTERN chooses some
 deploy: ## Start the local cluster, build and load the images, and install the chart
 	hack/deploy $(HELMFLAGS)
 
-demo: deploy ## Watch claude-code fix a failing test on the local cluster
-	go build -o bin/ ./test/fakemodel/cmd/fakemodel
+demo: deploy ## Watch claude-code fix a failing test on the local cluster, and push the fix
+	go build -o bin/ ./test/fakemodel/cmd/fakemodel ./test/gitserver/cmd/gitserver
 	hack/cluster exec hack/demo/run
