@@ -152,8 +152,8 @@ type Credentials struct {
 	// +optional
 	OAuthToken *KeyReference `json:"oauthToken,omitempty"`
 
-	// loginFile is the key of a Secret that holds the auth.json of codex or pi. It needs a workspace, which keeps the
-	// token that the CLI refreshes. Unlike a key, a login is readable by the agent.
+	// loginFile is the key of a Secret that holds the CLI's own login, such as codex's auth.json. It needs a workspace,
+	// which keeps the token that the CLI refreshes. Unlike a key, a login is readable by the agent.
 	// +optional
 	LoginFile *KeyReference `json:"loginFile,omitempty"`
 

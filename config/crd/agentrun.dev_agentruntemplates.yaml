@@ -539,8 +539,8 @@ spec:
                       rule: self.matches('^https?://[^[:space:]/@]+(/[^[:space:]]*)?$')
                   loginFile:
                     description: |-
-                      loginFile is the key of a Secret that holds the auth.json of codex or pi. It needs a workspace, which keeps the
-                      token that the CLI refreshes. Unlike a key, a login is readable by the agent.
+                      loginFile is the key of a Secret that holds the CLI's own login, such as codex's auth.json. It needs a workspace,
+                      which keeps the token that the CLI refreshes. Unlike a key, a login is readable by the agent.
                     properties:
                       key:
                         description: key is the key in the object's data.
