@@ -84,9 +84,13 @@ func (l *Ledger) Close(ending Ending) *protocol.End {
 	}
 	l.closeAgents()
 	outcome := l.outcome(ending)
+	turns := new(l.turns)
+	if l.config.EveryCallIsATurn && !l.metered && ending.Conclusion.Usage != nil {
+		turns = nil // Calls were made, and nobody counted them.
+	}
 	return &protocol.End{
 		Outcome:     outcome,
-		Turns:       new(l.turns),
+		Turns:       turns,
 		Usage:       l.finalUsage(ending.Conclusion.Usage, outcome.Status == protocol.StatusFinished),
 		Result:      protocol.Nullable(ending.Conclusion.Result),
 		SessionID:   protocol.Nullable(ending.Conclusion.SessionID),

@@ -146,3 +146,10 @@ func TestASummaryIsOneShortMaskedLine(t *testing.T) {
 		}
 	}
 }
+
+func TestTurnsThatNobodyCountedAreUnknown(t *testing.T) {
+	ending := ledger.Ending{Conclusion: runtime.Conclusion{Usage: &protocol.Totals{Spend: spend(1, 0)}}}
+	if end := open(t, ledger.Config{EveryCallIsATurn: true}).Close(ending); end.Status != protocol.StatusFinished || end.Turns != nil {
+		t.Errorf("got %s with turns %v", end.Status, end.Turns)
+	}
+}

@@ -14,6 +14,9 @@ func (t *translator) Conclude(exitCode int) runtime.Conclusion {
 	c := runtime.Conclusion{Failed: true, Result: t.lastWords, SessionID: t.sessionID, Usage: t.totals()}
 	_, replied := t.replies[""]
 	switch {
+	case t.result != nil && t.result.IsError && t.result.Result != "" && t.result.Result == t.lastWords:
+		// The text is the model's answer, not the cause.
+		c.Detail = "claude-code reported an error after its last answer: look for denied tool calls in the events"
 	case t.result != nil && t.result.IsError:
 		c.Detail = cmp.Or(t.result.Result, strings.Join(t.result.Errors, "; "))
 	case exitCode != 0:

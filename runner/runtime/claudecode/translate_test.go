@@ -37,6 +37,12 @@ func TestReplay(t *testing.T) {
 			Output: `{"type":"result","subtype":"success","is_error":true,"result":"Credit is low"}`,
 			Want:   []string{"failed: Credit is low"},
 		},
+		"an error that repeats the answer": {
+			Output: reply + `{"type":"result","subtype":"success","is_error":true,"result":"Hi."}`,
+			Want: []string{
+				"call", "say Hi.", "failed: claude-code reported an error after its last answer: look for denied tool calls in the events",
+			},
+		},
 		"a crash after the result": {Output: reply + success, ExitCode: 1, Want: []string{"call", "say Hi.", "failed: "}},
 		"no result": {
 			Output: reply,
