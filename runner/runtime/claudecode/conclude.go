@@ -17,6 +17,9 @@ func (t *translator) Conclude(exitCode int) runtime.Conclusion {
 	case t.result != nil && t.result.IsError && t.result.Result != "" && t.result.Result == t.lastWords:
 		// The text is the model's answer, not the cause.
 		c.Detail = "claude-code reported an error after its last answer: look for denied tool calls in the events"
+	case t.result != nil && t.result.IsError && len(t.result.Denials) > 0 && t.result.TerminalReason != "api_error" && t.result.Errors == nil:
+		// The result's text is then the model's answer, which names no cause.
+		c.Detail = "claude-code reported an error after its permission checks denied tool calls"
 	case t.result != nil && t.result.IsError:
 		c.Detail = cmp.Or(t.result.Result, strings.Join(t.result.Errors, "; "))
 	case exitCode != 0:

@@ -26,6 +26,8 @@ type line struct {
 	IsError          bool `json:"is_error"`
 	Result           string
 	Errors           []string
+	TerminalReason   string          `json:"terminal_reason"`
+	Denials          []struct{}      `json:"permission_denials"`
 	StructuredOutput json.RawMessage `json:"structured_output"`
 	// ModelUsage runs from the start of the conversation, earlier runs included.
 	ModelUsage     map[string]modelUsage

@@ -43,6 +43,10 @@ func TestReplay(t *testing.T) {
 				"call", "say Hi.", "failed: claude-code reported an error after its last answer: look for denied tool calls in the events",
 			},
 		},
+		"an error after denials": {
+			Output: `{"type":"result","subtype":"success","is_error":true,"result":"Done.","permission_denials":[{"tool_name":"Bash"}]}`,
+			Want:   []string{"failed: claude-code reported an error after its permission checks denied tool calls"},
+		},
 		"a crash after the result": {Output: reply + success, ExitCode: 1, Want: []string{"call", "say Hi.", "failed: "}},
 		"no result": {
 			Output: reply,
