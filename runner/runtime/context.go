@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 )
@@ -53,14 +52,14 @@ func (l *Launch) AddBrief(setup Setup) string {
 func (l *Launch) BriefWithSkills(setup Setup) string {
 	dir := filepath.Join(setup.StateDir, "agentrun-skills")
 	l.AddSkills(setup, dir)
-	brief := setup.Context.Brief
+	parts := []string{setup.Context.Brief}
 	for i, skill := range setup.Context.Skills {
 		if i == 0 {
-			brief += "\n\nYou have these skills. When one fits the task, read its file first and follow it."
+			parts = append(parts, "You have these skills. When one fits the task, read its file first and follow it.")
 		}
-		brief += fmt.Sprintf("\n\n%s\nfile: %s", skill.Summary, filepath.Join(dir, skill.Name, "SKILL.md"))
+		parts = append(parts, skill.Summary+"\nfile: "+filepath.Join(dir, skill.Name, "SKILL.md"))
 	}
-	return strings.TrimSpace(brief)
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
 }
 
 // AddSkills has each skill written to a directory of its name in dir.

@@ -44,6 +44,14 @@ type SSH struct {
 // StartSSH listens for SSH on the loopback interface, for the length of the test.
 func (f *Fixture) StartSSH(t testing.TB) *SSH {
 	t.Helper()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	return f.ServeSSH(t, listener)
+}
+
+// ServeSSH serves SSH on a listener, and closes it when the test ends.
+func (s *Server) ServeSSH(t testing.TB, listener *net.TCPListener) *SSH {
+	t.Helper()
 	if _, err := exec.LookPath(sshd); err != nil {
 		t.Fatalf("install openssh-server: %v", err)
 	}
@@ -57,8 +65,6 @@ func (f *Fixture) StartSSH(t testing.TB) *SSH {
 	})
 	must(t, os.WriteFile(filepath.Join(dir, "host_key"), []byte(encodeKey(t, hostKey, "")), 0o600))
 
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
 	var sessions sync.WaitGroup
 	sessions.Go(func() {
 		for conn, err := listener.AcceptTCP(); err == nil; conn, err = listener.AcceptTCP() {
@@ -72,12 +78,13 @@ func (f *Fixture) StartSSH(t testing.TB) *SSH {
 	address := listener.Addr().String()
 	return &SSH{
 		KnownHosts: knownhosts.Line([]string{address}, hostPublic) + "\n",
-		prefix:     "ssh://" + account.Username + "@" + address + f.Dir, key: clientKey,
+		prefix:     "ssh://" + account.Username + "@" + address + s.Dir, key: clientKey,
 	}
 }
 
 // serveSSH gives one connection to an sshd of its own, as inetd does.
 func serveSSH(t testing.TB, conn *net.TCPConn, config string) {
+	t.Helper()
 	defer conn.Close()
 	socket, err := conn.File()
 	if err != nil {

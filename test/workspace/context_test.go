@@ -113,3 +113,17 @@ func TestAnMCPServerIsReachedThroughTheProxy(t *testing.T) {
 		expectIn(t, toolOutput(job), "pong blue")
 	})
 }
+
+func TestAnMCPServerThatDoesNotStart(t *testing.T) {
+	forEach(t, runnertest.Runtimes, func(t *testing.T, runtime string) {
+		t.Parallel()
+		job := runnertest.New(t, runtime, done)
+		result := job.Run("--mcp-config", job.WriteFile("mcp.json", `{"mcpServers":{"lab":{"command":"/bin/false"}}}`))
+		if runtime == "codex" {
+			result.Expect(protocol.StatusFailed)
+			expectIn(t, result.Stderr, "MCP servers failed to initialize: lab")
+		} else {
+			result.Expect(protocol.StatusFinished)
+		}
+	})
+}

@@ -122,6 +122,19 @@ func TestARunThatCannotBeContinuedIsRefusedAndKept(t *testing.T) {
 	}
 }
 
+func TestARunInALocalDirectoryIsContinuedThere(t *testing.T) {
+	m := newTeam(t)
+	job := claude(t, shell("touch first"), fakemodel.Say("The first answer."))
+	job.Run("--workspace", m.workspace, "--task-id", "local", "--local-dir", job.Dir).Expect(protocol.StatusFinished)
+	job.Script(shell("cp first second"), done)
+	job.Run(m.heir("local", "--local-dir", t.TempDir())...).Expect(protocol.StatusRejected, "it worked in "+job.Dir)
+	job.Run(m.heir("local")...).Expect(protocol.StatusFinished)
+	expectIn(t, string(job.Model.Calls().Last().Body), "The first answer.")
+	if files := contents(t, job.Dir); len(files) != 2 {
+		t.Errorf("got %v", files)
+	}
+}
+
 func TestARefreshedLoginOutlivesItsPod(t *testing.T) {
 	m := newTeam(t)
 	const login = `{"claudeAiOauth":{"accessToken":%q,"refreshToken":%q,"expiresAt":9999999999999,"scopes":["user:inference"]}}`

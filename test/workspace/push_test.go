@@ -54,6 +54,15 @@ func TestOverSSH(t *testing.T) {
 	}
 }
 
+func TestTheUsersOwnGitSetUpServesWithoutASandboxToo(t *testing.T) {
+	m := newTeam(t)
+	job := runnertest.New(t, "pi", shell("touch new"), done)
+	job.WriteFile("home/.gitconfig", "[credential]\nhelper = store\n[http]\nsslCAInfo = "+m.secret+"/ca.crt\n")
+	job.WriteFile("home/.git-credentials", strings.Replace(m.url, "://", "://git:"+m.Token()+"@", 1)+"\n")
+	job.Env = append(job.Env, "GIT_DIR="+job.Dir) // As in a git hook.
+	m.expectPushed(job.Run("--repo", m.url, "--push", "fix", "--sandbox", "off"), "fix", "A new")
+}
+
 func TestNoChangeIsASuccessWithNothingPushed(t *testing.T) {
 	m := newTeam(t)
 	m.url = "file://" + m.Path("app")

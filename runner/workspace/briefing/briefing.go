@@ -23,10 +23,12 @@ import (
 )
 
 var (
-	// plainName is safe in a path, a tool's name and a key of any configuration format.
-	plainName        = regexp.MustCompile(`^\w[\w-]{0,63}$`)
+	plainName        = regexp.MustCompile(`^\w[\w-]*$`)
 	instructionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 )
+
+// isPlain reports whether a name is safe in a path, a tool's name and a key of any configuration format.
+func isPlain(name string) bool { return len(name) <= 64 && plainName.MatchString(name) }
 
 // Briefing is a [protocol.Context] with its inputs read and checked.
 type Briefing struct {

@@ -73,7 +73,7 @@ func parseConfig(text []byte) ([]runtime.MCPServer, error) {
 // complete checks a server, and sets its type.
 func complete(server *runtime.MCPServer) error {
 	switch {
-	case !plainName.MatchString(server.Name):
+	case !isPlain(server.Name):
 		return errors.New("its name must have up to 64 letters, digits, '_' and '-'")
 	case server.Type == "sse":
 		return errors.New(`not every CLI speaks the type "sse": give the URL of its streamable HTTP endpoint`)

@@ -37,7 +37,7 @@ func readSkills(specs []protocol.Skill) ([]runtime.Skill, error) {
 			return nil, err
 		}
 		skill := runtime.Skill{Name: cmp.Or(spec.Name, filepath.Base(dir))}
-		if !plainName.MatchString(skill.Name) {
+		if !isPlain(skill.Name) {
 			return nil, fmt.Errorf("%q cannot be a skill's name: use up to 64 letters, digits, '_' and '-'", skill.Name)
 		}
 		if slices.ContainsFunc(skills, func(other runtime.Skill) bool { return other.Name == skill.Name }) {

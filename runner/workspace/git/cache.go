@@ -48,7 +48,7 @@ func (c Cache) Fetch(ctx context.Context, ref string) (Revision, error) {
 		refspecs = append(refspecs, "+"+ref+":"+ref)
 	}
 	err := c.fetch(ctx, refspecs...)
-	if commitID.MatchString(ref) {
+	if isCommitID(ref) {
 		if commit := c.lookUp(ctx, ref); commit != "" {
 			return Revision{Commit: commit, FetchErr: err}, nil
 		}
@@ -97,7 +97,7 @@ func (c Cache) resolve(ctx context.Context, ref string) string {
 		return c.lookUp(ctx, cmp.Or(ref, defaultRef))
 	}
 	candidates := []string{"refs/heads/" + ref, "refs/tags/" + ref}
-	if shortID.MatchString(ref) {
+	if isShortID(ref) {
 		candidates = append(candidates, ref)
 	}
 	for _, name := range candidates {

@@ -9,10 +9,14 @@ import (
 var (
 	// badRef is git-check-ref-format(1), and the signs that begin an option or a forced refspec.
 	badRef     = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-+/]|(^|/)\.|\.lock(/|$)|[/.]$|^@?$`)
-	commitID   = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
-	shortID    = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
 	personForm = regexp.MustCompile(`^\s*([^<>\s\p{Cc}][^<>\p{Cc}]*?)\s*<([^<>\s\p{Cc}]+)>\s*$`)
 )
+
+func isCommitID(text string) bool { return len(text) == 40 && isShortID(text) }
+
+func isShortID(text string) bool {
+	return len(text) >= 7 && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}
 
 // CheckRef returns an error unless ref can only be read as the name of a branch, a tag, a ref or a commit.
 func CheckRef(ref string) error {

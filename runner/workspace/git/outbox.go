@@ -37,7 +37,7 @@ func (c Cache) Receive(ctx context.Context, bundle, base, scratch string) (*Outb
 	if err != nil {
 		return nil, err
 	}
-	if outbox.Head, _, _ = strings.Cut(heads, " "); !commitID.MatchString(outbox.Head) {
+	if outbox.Head, _, _ = strings.Cut(heads, " "); !isCommitID(outbox.Head) {
 		return nil, errors.New("the bundle names no commit")
 	}
 	return outbox, nil

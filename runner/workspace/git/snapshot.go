@@ -54,7 +54,7 @@ func (c *Client) Snapshot(ctx context.Context, sandbox Sandbox, snapshot Snapsho
 		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
 	}
-	argv := append([]string{"/bin/sh", "-c", snapshotScript, "snapshot"}, snapshot.LeaveOut...)
+	argv := append([]string{"/bin/sh", "-c", stageScript + snapshotScript, "snapshot"}, snapshot.LeaveOut...)
 	output, err := c.confined(ctx, sandbox, Confined{Dir: snapshot.Dir, Argv: argv, Env: env}, scratch)
 	if err != nil {
 		return "", err
@@ -96,10 +96,20 @@ func (c *Client) confined(ctx context.Context, sandbox Sandbox, program Confined
 	if err := os.Mkdir(program.TempDir, 0o700); err != nil {
 		return nil, err
 	}
-	if program.Stderr, err = os.Create(filepath.Join(dir, "stderr")); err != nil {
+	// A pipe, because a file could not take the message that the disk is full.
+	stderr, stderrWriter, err := os.Pipe()
+	if err != nil {
 		return nil, err
 	}
-	defer program.Stderr.Close()
+	defer stderrWriter.Close()
+	program.Stderr = stderrWriter
+	messages := make(chan []byte, 1)
+	go func() {
+		defer stderr.Close()
+		var last tail
+		_, _ = io.Copy(&last, stderr)
+		messages <- last.text
+	}()
 	if program.Stdout, err = os.Create(filepath.Join(dir, "stdout")); err != nil {
 		return nil, err
 	}
@@ -108,8 +118,8 @@ func (c *Client) confined(ctx context.Context, sandbox Sandbox, program Confined
 
 	if err := sandbox.Run(ctx, program); err != nil {
 		program.Stdout.Close()
-		messages, _ := io.ReadAll(io.NewSectionReader(program.Stderr, 0, maxMessageBytes))
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("git: %s", cmp.Or(summarize(messages), err.Error())))
+		stderrWriter.Close()
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("git: %s", cmp.Or(summarize(<-messages), err.Error())))
 	}
 	return program.Stdout, nil
 }

@@ -21,7 +21,7 @@ var (
 		"/usr", "/usr/local", "/usr/share", "/opt", "/srv", "/mnt", "/media", "/dev", "/dev/shm",
 	}
 	system    = regexp.MustCompile(`^(/(etc|boot|proc|sys)|(/usr|/usr/local)?/(s?bin|lib(32|64|exec)?))(/|$)`)
-	plainName = regexp.MustCompile(`^[\w.-]{1,253}$`)
+	plainName = regexp.MustCompile(`^[\w.-]+$`)
 )
 
 // Resolve checks path, both as it is written and with its links resolved, and returns the latter.
@@ -66,8 +66,8 @@ func Lock(ctx context.Context, dir string, onWait func(holder string)) (lock.Unl
 		if held, busy := errors.AsType[*lock.HeldError](err); busy {
 			for _, lent := range sidecar.Find(dir) {
 				// The holder's agent can write the manifest, so anything but a name is dropped.
-				if plainName.MatchString(lent.Holder()) {
-					held.Holder = lent.Holder()
+				if name := lent.Holder(); len(name) <= lock.MaxHolderBytes && plainName.MatchString(name) {
+					held.Holder = name
 				}
 			}
 		}

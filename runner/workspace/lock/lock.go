@@ -18,9 +18,11 @@ import (
 )
 
 const (
-	firstPoll      = 5 * time.Millisecond
-	slowestPoll    = 200 * time.Millisecond
-	maxHolderBytes = 253
+	firstPoll   = 5 * time.Millisecond
+	slowestPoll = 200 * time.Millisecond
+
+	// MaxHolderBytes bounds a holder's name.
+	MaxHolderBytes = 253
 )
 
 // Unlock releases a lock. Later calls do nothing.
@@ -43,7 +45,7 @@ func File(path, holder string) (Unlock, error) {
 		}
 		if err := flock(file, unix.LOCK_EX); err != nil {
 			if held, ok := errors.AsType[*HeldError](err); ok {
-				name, _ := io.ReadAll(io.LimitReader(file, maxHolderBytes))
+				name, _ := io.ReadAll(io.LimitReader(file, MaxHolderBytes))
 				held.Holder = string(name)
 			}
 			file.Close()

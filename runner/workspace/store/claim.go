@@ -13,11 +13,11 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/workspace/lock"
 )
 
-var taskID = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+var taskID = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // CheckTaskID returns an error unless id can name a root.
 func CheckTaskID(id string) error {
-	if !taskID.MatchString(id) {
+	if len(id) > 128 || !taskID.MatchString(id) {
 		return fmt.Errorf("%q cannot be a task ID: use up to 128 letters, digits, '_', '.' and '-', and begin with a letter or digit", id)
 	}
 	return nil
