@@ -20,7 +20,8 @@ import (
 type notes struct {
 	run types.UID
 
-	lastWrite time.Time
+	// progressDue is the earliest time for a write that only shows progress.
+	progressDue time.Time
 	// replaced are the resource versions that our latest writes replaced, until the cache moves past them.
 	replaced []string
 

@@ -48,6 +48,10 @@ func (p *pass) follow(pod phase.View) {
 	if p.notes.follower == nil {
 		p.notes.followedAt = p.now
 		p.notes.follower = p.memory.follow(p.Logs, client.ObjectKeyFromObject(p.run), client.ObjectKeyFromObject(pod.Pod))
+		if pod.Dead() {
+			// The operator is behind. Its next write should be the end, which the log is about to give.
+			p.notes.progressDue = p.now.Add(p.ProgressInterval)
+		}
 	}
 	if pod.Dead() {
 		p.notes.follower.Drain(p.DrainTimeout)

@@ -25,8 +25,8 @@ func (p *pass) saveOrDefer(ctx context.Context) error {
 		return nil
 	}
 	mustBeKept := p.run.Finished() || before.Phase == "" || before.Attempt != after.Attempt || before.PodUID != after.PodUID
-	if due := p.notes.lastWrite.Add(p.ProgressInterval); !mustBeKept && p.now.Before(due) {
-		p.wakeBy(due)
+	if !mustBeKept && p.now.Before(p.notes.progressDue) {
+		p.wakeBy(p.notes.progressDue)
 		return nil
 	}
 	return p.save(ctx)
@@ -45,7 +45,7 @@ func (p *pass) save(ctx context.Context) error {
 		return err
 	}
 
-	p.notes.lastWrite = p.now
+	p.notes.progressDue = p.now.Add(p.ProgressInterval)
 	if p.run.ResourceVersion != p.stored.ResourceVersion {
 		p.notes.replaced = append(p.notes.replaced, p.stored.ResourceVersion)
 	}

@@ -25,9 +25,9 @@ func TestProgressAndThenTheEndWithoutWaitingForThePod(t *testing.T) {
 		&protocol.Start{Sandbox: protocol.BackendBubblewrap, CredentialsHidden: true},
 		&protocol.ToolStart{ToolCall: protocol.ToolCall{Name: "Bash", Summary: "go test"}},
 		&protocol.Network{Host: "bad.test", Port: 443},
-		usageEvent(40),
+		usageEvent(20), usageEvent(60),
 	)
-	awaitTokens(env, run, 40)
+	awaitTokens(env, run, 60)
 	if status := run.Status; status.Phase != v1alpha1.PhaseRunning || status.Activity != "Bash: go test" || status.Sandbox.Backend != "bubblewrap" {
 		t.Errorf("status while running = %+v", status)
 	}
@@ -81,6 +81,24 @@ func TestAShortRunTakesFiveWritesAndARestartNone(t *testing.T) {
 	const status = "PUT agentruns/short/status"
 	want := []string{status, "POST pods", status, status, "PATCH pods/" + pod.Name, "PUT agentruns/witness/status"}
 	if diff := cmp.Diff(want, env.Writes()); diff != "" {
+		t.Errorf("writes (-want +got):\n%s", diff)
+	}
+}
+
+func TestAPodThatIsFirstSeenEndedCostsNoWriteOfProgress(t *testing.T) {
+	env := operatortest.NewStopped(t)
+	env.Options.ProgressInterval = time.Hour
+	env.StartOperator()
+	run := env.CreateRun("missed")
+	pod := env.StartPod(run)
+	env.StopOperator()
+	env.Finish(pod, operatortest.Finished("Done."))
+	earlier := len(env.Writes())
+	env.StartOperator()
+	awaitReleased(env, pod)
+
+	want := []string{"PUT agentruns/missed/status", "PATCH pods/" + pod.Name}
+	if diff := cmp.Diff(want, env.Writes()[earlier:]); diff != "" {
 		t.Errorf("writes (-want +got):\n%s", diff)
 	}
 }
