@@ -48,7 +48,7 @@ func (p *plan) planHidden() error {
 }
 
 func (p *plan) hideUsersCredentials() {
-	for _, home := range []string{p.ownVariable("HOME"), p.session.Path("HOME")} {
+	for _, home := range slices.Compact([]string{p.ownVariable("HOME"), p.session.Path("HOME")}) {
 		if home == "" {
 			continue
 		}

@@ -17,12 +17,14 @@ const Dollar USD = 1e12
 
 const usdDecimals = 12
 
-// The exponent is bounded because big.Rat would expand it.
-var decimal = regexp.MustCompile(`^(\d{1,20}(\.\d{0,40})?|\.\d{1,40})([eE][-+]?\d{1,2})?$`)
+// An amount's length and exponent are bounded because big.Rat would expand them.
+const maxAmountBytes = 65
+
+var decimal = regexp.MustCompile(`^(\d+(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?$`)
 
 // ParseUSD reads an amount that is not negative, such as "5" or "0.25", to the nearest unit.
 func ParseUSD(text string) (USD, error) {
-	if !decimal.MatchString(text) {
+	if len(text) > maxAmountBytes || !decimal.MatchString(text) {
 		return 0, fmt.Errorf("%q is not an amount of dollars, such as 5 or 0.25", text)
 	}
 	amount, _ := new(big.Rat).SetString(text)
