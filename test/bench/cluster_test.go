@@ -1,19 +1,13 @@
 package bench
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
@@ -63,6 +57,12 @@ func BenchmarkStart(b *testing.B) {
 	ns, image := takeCluster(b)
 	watcher, err := client.NewWithWatch(ns.Config, client.Options{Scheme: ns.Client.Scheme()})
 	must(b, err)
+	plain := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+		Containers:    []corev1.Container{{Name: "main", Image: image, Command: []string{"true"}}},
+		RestartPolicy: corev1.RestartPolicyNever,
+		// A run's pod mounts no token either.
+		AutomountServiceAccountToken: new(false),
+	}}
 	timed := func(kind workload, object client.Object) float64 {
 		defer awaitRest(b, ns)
 		// The kubelet looks at its containers once a second. This keeps the rounds from falling into step with it.
@@ -72,7 +72,7 @@ func BenchmarkStart(b *testing.B) {
 	f := figure{what: "Start: from creating a run to its result", peer: "a Job of `true`", unit: "s", target: atMost(ratio, 0.6)}
 	f.ours, f.theirs = byTurns(9,
 		func() float64 { return timed(runs, &ns.NewRun(done).AgentRun) },
-		func() float64 { return timed(jobs, newJob(image)) })
+		func() float64 { return timed(jobs, newJob(plain)) })
 	report(f)
 }
 
@@ -81,9 +81,9 @@ func BenchmarkWrites(b *testing.B) {
 	ns, _ := takeCluster(b)
 	f := figure{what: "Writes: for a short run", target: atMost(ownValue, 6)}
 	for range 3 {
-		before := operatorWrites(b, ns)
+		before := controllerWrites(b, ns.Clientset)
 		finishRun(b, ns)
-		f.ours = append(f.ours, operatorWrites(b, ns)-before)
+		f.ours = append(f.ours, controllerWrites(b, ns.Clientset)-before)
 	}
 	report(f)
 }
@@ -110,9 +110,9 @@ func BenchmarkPods(b *testing.B) {
 	}
 	started := time.Since(start)
 
-	writes := operatorWrites(b, ns)
+	writes := controllerWrites(b, ns.Clientset)
 	time.Sleep(idleTime)
-	writes = operatorWrites(b, ns) - writes
+	writes = controllerWrites(b, ns.Clientset) - writes
 	grown := operatorRSS(b, ns) - before
 
 	for _, run := range all {
@@ -134,41 +134,4 @@ func operatorRSS(b *testing.B, ns framework.Exclusive) float64 {
 	b.Helper()
 	page := ns.Clientset.CoreV1().Services(framework.OperatorNamespace).ProxyGet("http", "agentrun-metrics", "metrics", "/metrics", nil)
 	return scrape(b, page, "process_resident_memory_bytes")[0].GetGauge().GetValue()
-}
-
-// operatorWrites returns the API server's count of writes to agentrun's kinds and to pods, failed ones included.
-// It leaves out the benchmark's creations of runs, and the node's part.
-func operatorWrites(b *testing.B, ns framework.Exclusive) (writes float64) {
-	b.Helper()
-	for _, series := range scrape(b, serverMetrics(ns.Clientset), "apiserver_request_total") {
-		labels := map[string]string{}
-		for _, label := range series.GetLabel() {
-			labels[label.GetName()] = label.GetValue()
-		}
-		isWrite := slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"])
-		toRun := labels["group"] == v1alpha1.GroupVersion.Group && labels["verb"] != "POST"
-		toPod := labels["resource"] == "pods" && labels["subresource"] == ""
-		if isWrite && (toRun || toPod) {
-			writes += series.GetCounter().GetValue()
-		}
-	}
-	return writes
-}
-
-// scrape returns the series of one metric.
-func scrape(b *testing.B, page rest.ResponseWrapper, name string) []*dto.Metric {
-	b.Helper()
-	text, err := page.DoRaw(b.Context())
-	must(b, err)
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
-	must(b, err)
-	if families[name] == nil {
-		b.Fatalf("there is no metric %s", name)
-	}
-	return families[name].GetMetric()
-}
-
-func serverMetrics(clientset kubernetes.Interface) rest.ResponseWrapper {
-	return clientset.Discovery().RESTClient().Get().AbsPath("/metrics")
 }

@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,9 +26,15 @@ import (
 // nodeWorkers is how many pods the simulated node handles at once.
 const nodeWorkers = 16
 
-// simulateNode stands in for a scheduler and a kubelet, until stop is called. It binds each new pod, and reports it
-// as running and then as succeeded. Every pod has the log and the termination message of a short run.
-func simulateNode(b *testing.B, c client.WithWatch, capacity int) (stop func()) {
+// simulatedNode stands in for a scheduler and a kubelet. It binds each new pod, and reports it as running and then
+// as succeeded. Every pod has the log and the termination message of a short run.
+type simulatedNode struct {
+	// released counts the pods that have ended and have no finalizer left.
+	released atomic.Int64
+	stop     func()
+}
+
+func simulateNode(b *testing.B, c client.WithWatch, capacity int) *simulatedNode {
 	b.Helper()
 	end := operatortest.Finished("Done.")
 	message, err := protocol.EncodeReport(end)
@@ -41,15 +49,20 @@ func simulateNode(b *testing.B, c client.WithWatch, capacity int) (stop func()) 
 	must(b, c.Create(b.Context(), node))
 
 	ctx, cancel := context.WithCancel(b.Context())
-	unbound, err := c.Watch(ctx, &corev1.PodList{}, client.MatchingFields{"spec.nodeName": ""})
+	pods, err := c.Watch(ctx, &corev1.PodList{})
 	must(b, err)
+	n := &simulatedNode{}
 	// The API server ends a watch that is not read, so pods wait here.
 	waiting := make(chan *corev1.Pod, capacity)
 	go func() {
 		defer close(waiting)
-		for change := range unbound.ResultChan() {
-			if change.Type == watch.Added {
-				waiting <- change.Object.(*corev1.Pod)
+		released := sets.New[types.UID]()
+		for change := range pods.ResultChan() {
+			switch pod, isPod := change.Object.(*corev1.Pod); {
+			case change.Type == watch.Added:
+				waiting <- pod
+			case isPod && pod.Status.Phase == corev1.PodSucceeded && len(pod.Finalizers) == 0:
+				n.released.Store(int64(released.Insert(pod.UID).Len()))
 			}
 		}
 	}()
@@ -63,11 +76,12 @@ func simulateNode(b *testing.B, c client.WithWatch, capacity int) (stop func()) 
 			}
 		})
 	}
-	return func() {
+	n.stop = func() {
 		cancel()
 		workers.Wait()
 		kubelet.Close()
 	}
+	return n
 }
 
 func playPod(ctx context.Context, c client.Client, pod *corev1.Pod, node, message string) error {

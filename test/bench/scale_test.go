@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/procfs"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
@@ -20,6 +22,8 @@ import (
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/operatortest"
+	"github.com/agentrun-dev/agentrun/controllers/pod"
+	"github.com/agentrun-dev/agentrun/controllers/resolve"
 	"github.com/agentrun-dev/agentrun/test/toolbox"
 )
 
@@ -34,12 +38,14 @@ type controller struct {
 // batch is what one batch of objects cost.
 type batch struct {
 	perSecond, peakMiB float64
-	// The processor time for each object, in milliseconds.
-	ownCPU, serverCPU float64
+	each               spent
 }
 
+// spent is the processor time of the controller and of the API server, in milliseconds, and the controller's writes.
+type spent struct{ ownCPU, serverCPU, writes float64 }
+
 // BenchmarkScale puts thousands of runs through the operator, and as many Jobs through Kubernetes' own controller.
-// Both have 16 workers and no client rate limit.
+// Both make the same pods, with 16 workers and no client rate limit.
 func BenchmarkScale(b *testing.B) {
 	operator, peer := operatorController(b), jobController(b)
 	measure := func(count, rounds int) (ours, theirs []batch) {
@@ -64,30 +70,41 @@ func BenchmarkScale(b *testing.B) {
 			ours: samples{1000 / collect(ourMany, rate).median()}, theirs: samples{1000 / collect(ourFew, rate).median()}, target: atMost(ratio, same),
 		},
 		row(many, "the controller's peak RSS", "MiB", ourMany, theirMany, func(r batch) float64 { return r.peakMiB }, atMost(ownValue, 200)),
-		row(many, "the controller's CPU for each", "ms", ourMany, theirMany, func(r batch) float64 { return r.ownCPU }, target{}),
-		row(many, "the API server's CPU for each", "ms", ourMany, theirMany, func(r batch) float64 { return r.serverCPU }, target{}),
+		row(many, "the controller's CPU for each", "ms", ourMany, theirMany, func(r batch) float64 { return r.each.ownCPU }, target{}),
+		row(many, "the API server's CPU for each", "ms", ourMany, theirMany, func(r batch) float64 { return r.each.serverCPU }, target{}),
+		row(many, "writes for each", "", ourMany, theirMany, func(r batch) float64 { return r.each.writes }, target{}),
 	)
+}
+
+var podConfig = pod.Config{Image: "runner", Profile: pod.ProfileUnconfined}
+
+func newRun() *v1alpha1.AgentRun {
+	return &v1alpha1.AgentRun{ObjectMeta: metav1.ObjectMeta{GenerateName: "run-"}, Spec: v1alpha1.AgentRunSpec{RunSettings: operatortest.Settings()}}
 }
 
 func operatorController(b *testing.B) controller {
 	b.Helper()
 	program, config := filepath.Join(b.TempDir(), "agentrun-operator"), filepath.Join(b.TempDir(), "config.yaml")
 	run(b, exec.Command("go", "build", "-o", program, operatortest.Path("cmd/agentrun-operator")))
-	must(b, os.WriteFile(config, []byte("{image: runner, podProfile: auto, resources: {requests: {cpu: 25m, memory: 256Mi}}}"), 0o600))
+	text, err := json.Marshal(podConfig)
+	must(b, err)
+	must(b, os.WriteFile(config, text, 0o600))
 	return controller{
 		workload: runs,
-		object: func() client.Object {
-			return &v1alpha1.AgentRun{ObjectMeta: metav1.ObjectMeta{GenerateName: "run-"}, Spec: v1alpha1.AgentRunSpec{RunSettings: operatortest.Settings()}}
-		},
-		argv: []string{program, "--config", config, "--workers=16", "--leader-elect=false", "--metrics-address=0", "--probe-address=0"},
+		object:   func() client.Object { return newRun() },
+		argv:     []string{program, "--config", config, "--workers=16", "--leader-elect=false", "--metrics-address=0", "--probe-address=0"},
 	}
 }
 
 func jobController(b *testing.B) controller {
 	b.Helper()
+	twin := newRun()
+	runPod, err := pod.Build(pod.Input{Run: twin, Settings: resolve.Settings(twin), Profile: podConfig.Profile, Config: &podConfig})
+	must(b, err)
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: runPod.Annotations}, Spec: runPod.Spec}
 	return controller{
 		workload: jobs,
-		object:   func() client.Object { return newJob("runner") },
+		object:   func() client.Object { return newJob(template) },
 		argv: []string{
 			toolbox.Path(b, "kube-controller-manager"), "--controllers=job-controller",
 			"--concurrent-job-syncs=16", "--kube-api-qps=-1", "--leader-elect=false", "--secure-port=0",
@@ -100,31 +117,44 @@ func (c controller) process(b *testing.B, count int) batch {
 	b.Helper()
 	server, admin := startAPIServer(b)
 	defer func() { must(b, server.Stop()) }()
-	defer simulateNode(b, admin, count)()
+	node := simulateNode(b, admin, count)
+	defer node.stop()
 	kubeconfig := filepath.Join(b.TempDir(), "kubeconfig")
 	must(b, os.WriteFile(kubeconfig, server.KubeConfig, 0o600))
 	cmd := exec.Command(c.argv[0], append(c.argv[1:], "--kubeconfig", kubeconfig)...)
 	defer serve(b, cmd)()
-	// The controller is ready once it has finished one.
-	c.complete(b, admin, metav1.NamespaceDefault, 1, c.object)
-
 	process, err := procfs.NewProc(cmd.Process.Pid)
 	must(b, err)
 	clientset, err := kubernetes.NewForConfig(server.Config)
 	must(b, err)
-	cpuSeconds := func() (own, apiServer float64) {
-		stat, err := process.Stat()
-		must(b, err)
-		return stat.CPUTime(), scrape(b, serverMetrics(clientset), "process_cpu_seconds_total")[0].GetCounter().GetValue()
+
+	finish := func(count int) {
+		released := node.released.Load() + int64(count)
+		c.complete(b, admin, metav1.NamespaceDefault, count, c.object)
+		await(b, "the pods' finalizers to go", func() bool { return node.released.Load() == released })
 	}
-	ownBefore, serverBefore := cpuSeconds()
-	elapsed := c.complete(b, admin, metav1.NamespaceDefault, count, c.object)
-	ownAfter, serverAfter := cpuSeconds()
+	// The controller is ready once it has finished one.
+	finish(1)
+	before := readSpent(b, process, clientset)
+	elapsed := milliseconds(func() { finish(count) })
+	after := readSpent(b, process, clientset)
 	status, err := process.NewStatus()
 	must(b, err)
-	return batch{
-		perSecond: float64(count) / elapsed.Seconds(), peakMiB: float64(status.VmHWM) / mib,
-		ownCPU: (ownAfter - ownBefore) * 1000 / float64(count), serverCPU: (serverAfter - serverBefore) * 1000 / float64(count),
+
+	n := float64(count)
+	return batch{perSecond: n / elapsed * 1000, peakMiB: float64(status.VmHWM) / mib, each: spent{
+		ownCPU: (after.ownCPU - before.ownCPU) / n, serverCPU: (after.serverCPU - before.serverCPU) / n, writes: (after.writes - before.writes) / n,
+	}}
+}
+
+func readSpent(b *testing.B, controller procfs.Proc, server kubernetes.Interface) spent {
+	b.Helper()
+	stat, err := controller.Stat()
+	must(b, err)
+	return spent{
+		ownCPU:    1000 * stat.CPUTime(),
+		serverCPU: 1000 * scrape(b, serverMetrics(server), "process_cpu_seconds_total")[0].GetCounter().GetValue(),
+		writes:    controllerWrites(b, server),
 	}
 }
 

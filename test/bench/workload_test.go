@@ -34,21 +34,15 @@ var (
 	}}
 )
 
-func newJob(image string) *batchv1.Job {
-	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{GenerateName: "job-"}}
-	job.Spec.Template.Spec = corev1.PodSpec{
-		Containers:    []corev1.Container{{Name: "main", Image: image, Command: []string{"true"}}},
-		RestartPolicy: corev1.RestartPolicyNever,
-		// A run's pod mounts no token either.
-		AutomountServiceAccountToken: new(false),
-	}
-	return job
+func newJob(pod corev1.PodTemplateSpec) *batchv1.Job {
+	return &batchv1.Job{ObjectMeta: metav1.ObjectMeta{GenerateName: "job-"}, Spec: batchv1.JobSpec{Template: *pod.DeepCopy()}}
 }
 
 // creators is how many objects are being created at any time.
 const creators = 4
 
-// complete creates objects, and returns the time until a watch has shown the success of each.
+// complete creates objects, and returns once a watch has shown the success of each, with the time since the first
+// was sent.
 func (w workload) complete(b *testing.B, c client.WithWatch, namespace string, count int, object func() client.Object) time.Duration {
 	b.Helper()
 	must(b, c.List(b.Context(), w.list, client.InNamespace(namespace), client.Limit(1)))

@@ -6,11 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/workspace/git"
@@ -192,35 +190,4 @@ func TestMaintenanceKeepsRewrittenHistoryAndClearsStaleLocks(t *testing.T) {
 	}
 	must(t, os.RemoveAll(server.Path("app")))
 	must(t, cache.Ensure(t.Context(), first.Commit))
-}
-
-// BenchmarkWarmCheckout reports the median time of a fetch and a checkout of 20,000 files, as a ratio to that of
-// `git worktree add` from the same cache.
-func BenchmarkWarmCheckout(b *testing.B) {
-	files := map[string]string{}
-	for i := range 20000 {
-		files[fmt.Sprintf("pkg%d/file%d.txt", i/100, i)] = strings.Repeat(fmt.Sprintf("line of file %d\n", i), 100)
-	}
-	server := gitserver.Start(b)
-	cache := newCache(b, server.Seed(b, "app", files), server.Credentials(b))
-	checkOut(b, cache, b.TempDir())
-	peer := filepath.Join(b.TempDir(), "peer.git")
-	must(b, os.CopyFS(peer, os.DirFS(cache.Dir)))
-
-	timed := func(work func(dir string)) float64 {
-		dir, start := b.TempDir(), time.Now()
-		work(dir)
-		return time.Since(start).Seconds()
-	}
-	var ratios []float64
-	for b.Loop() {
-		ours := timed(func(dir string) { checkOut(b, cache, dir) })
-		theirs := timed(func(dir string) {
-			must(b, exec.Command("git", "-C", peer, "worktree", "add", "--detach", dir, "main").Run())
-		})
-		ratios = append(ratios, ours/theirs)
-	}
-	slices.Sort(ratios)
-	b.ReportMetric(ratios[len(ratios)/2], "x-worktree-add")
-	b.ReportMetric(ratios[len(ratios)-1]-ratios[0], "spread")
 }
