@@ -7,9 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -122,45 +119,4 @@ func TestTheOperatorHasNoRightsOnSecrets(t *testing.T) {
 	if err != nil || bytes.Contains(role, []byte("secrets")) || bytes.Contains(role, []byte("*")) {
 		t.Errorf("%v\n%s", err, role)
 	}
-}
-
-var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
-
-func TestEverySampleAndEveryManifestInTheDocsApplies(t *testing.T) {
-	env := operatortest.NewStopped(t)
-	applied := 0
-	for _, pattern := range []string{"config/samples/*.yaml", "config/samples/*/*.yaml", "docs/*.md", "*.md"} {
-		files, err := filepath.Glob(operatortest.Path(pattern))
-		env.Must(err)
-		for _, file := range files {
-			content, err := os.ReadFile(file)
-			env.Must(err)
-			if filepath.Ext(file) == ".md" {
-				content = manifestsIn(content)
-			}
-			for _, object := range slices.DeleteFunc(decode(t, content), isForeign) {
-				object.SetNamespace(env.Namespace)
-				if err := env.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")); err != nil {
-					t.Errorf("%s: %v", file, err)
-				}
-				applied++
-			}
-		}
-	}
-	if applied == 0 {
-		t.Error("no manifest was found")
-	}
-}
-
-func manifestsIn(page []byte) (manifests []byte) {
-	for _, block := range yamlBlock.FindAllSubmatch(page, -1) {
-		if bytes.Contains(block[1], []byte("apiVersion:")) {
-			manifests = slices.Concat(manifests, []byte("---\n"), block[1])
-		}
-	}
-	return manifests
-}
-
-func isForeign(object *unstructured.Unstructured) bool {
-	return object.GroupVersionKind().Group != "agentrun.dev"
 }

@@ -1,6 +1,6 @@
 package pod
 
-// AnnotationAffinityAssistant, on a run, names the pod with which Tekton keeps a pipeline's claims on one node.
+// AnnotationAffinityAssistant on a run names the pod with which Tekton keeps a pipeline's claims on one node.
 const AnnotationAffinityAssistant = "pipeline.tekton.dev/affinity-assistant"
 
 // addAffinityAssistant puts the pod on that node. It is no setting, because it only narrows a template's placement.
