@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"sync"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/agentrun-dev/agentrun/test/fakemodel"
 )
 
-// corporateProxy tunnels to the test's own sites, and remembers their ports.
+// corporateProxy tunnels to the test's own sites, whose ports it maps to whether they were asked for.
 type corporateProxy struct {
 	hostIP string
 	ports  sync.Map
@@ -52,23 +53,32 @@ func TestACorporateProxyAndAPrivateCA(t *testing.T) {
 	ns := cluster.Namespace
 	model := ns.ServeTLS("model", ns.Model)
 	mirror := ns.ServeTLS("mirror", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { fmt.Fprintln(w, "served", request.URL.Path) }))
+	repository := ns.Repository(readme)
+	// Only the chart is to vouch for the git server.
+	ns.Kubectl("patch", "secret", repository.Source.SecretRef.Name, `--patch={"data":{"ca.crt":null}}`)
+	git, err := url.Parse(repository.Source.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
 	proxy := &corporateProxy{hostIP: ns.HostIP}
-	proxy.ports.Store(model.Port, false)
-	proxy.ports.Store(mirror.Port, false)
+	for _, port := range []string{model.Port, mirror.Port, git.Port()} {
+		proxy.ports.Store(port, false)
+	}
 	newRun := func(steps ...fakemodel.Step) *framework.Run {
 		run := ns.NewRun(append(steps, fakemodel.Say("Done."))...)
 		run.Spec.Credentials.Endpoint = model.URL
 		run.Spec.Network = &v1alpha1.Network{Mode: v1alpha1.NetworkCustom, AllowHosts: []string{mirror.Address()}}
 		return run
 	}
-	cluster.Configure(fmt.Sprintf("{proxy: {httpsProxy: %q}, caBundle: %q}", ns.Serve("proxy", proxy).URL, model.CA+mirror.CA))
+	cluster.Configure(fmt.Sprintf("{proxy: {httpsProxy: %q}, caBundle: %q}", ns.Serve("proxy", proxy).URL, model.CA+mirror.CA+repository.CA))
 
-	run := newRun(fakemodel.Shell(fmt.Sprintf(`curl -sS %[1]s/curl; python3 -c 'import urllib.request as r; print(r.urlopen("%[1]s/python").read())'`, mirror.URL)))
+	run := newRun(fakemodel.Shell(fmt.Sprintf(`touch fix; curl -sS %[1]s/curl; python3 -c 'import urllib.request as r; print(r.urlopen("%[1]s/python").read())'`, mirror.URL)))
+	run.Spec.Repositories = repository.PushingTo("fix")
 	inOwnImage := newRun()
 	inOwnImage.Spec.Pod = &v1alpha1.PodSettings{Image: plainDebian(ns)}
 	run.Create()
 	inOwnImage.Create()
-	run.Expect(v1alpha1.ReasonFinished)
+	expectPushed(t, repository, run, "fix", "fix")
 	run.ExpectUsage()
 	expectText(t, "the tools' output", run.ToolResults(), "served /curl", "served /python")
 	inOwnImage.Expect(v1alpha1.ReasonFinished)
