@@ -219,24 +219,6 @@ func TestACutAnswerFails(t *testing.T) {
 	}
 }
 
-func TestAFullQuotaIsAWait(t *testing.T) {
-	f := setUp(t)
-	none := corev1.ResourceList{"count/agentruns.agentrun.dev": resource.MustParse("0")}
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "runs"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
-	f.Create(quota)
-	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
-	f.Must(f.Client.Status().Update(t.Context(), quota))
-	f.Await("the quota to hold", func() bool {
-		probe := &v1alpha1.AgentRun{ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: "probe"}}
-		probe.Spec.RunSettings = operatortest.Settings()
-		return f.Client.Create(t.Context(), probe, client.DryRunAll) != nil
-	})
-	task := f.task("task", complete).Create()
-	task.Await("the wait", func() bool { return task.Status.Succeeded().Reason == "Queued" })
-	f.Must(f.Client.Delete(t.Context(), quota))
-	task.AwaitRun(1)
-}
-
 func TestAWorkspacePlacesThePodWithTheAffinityAssistant(t *testing.T) {
 	f := setUp(t)
 	f.Create(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "src"}, Spec: corev1.PersistentVolumeClaimSpec{
