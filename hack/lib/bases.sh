@@ -1,5 +1,5 @@
 # Stand-ins for the Dockerfile's public base images, made from Debian's packages and this machine's toolchains.
-# shellcheck shell=bash disable=SC2154 # hack/image sets the variables.
+# shellcheck shell=bash disable=SC2034,SC2154 # The variables are shared with hack/image.
 
 debian_image=localhost/agentrun-base-debian:bookworm
 node_image=localhost/agentrun-base-node:$nodejs
