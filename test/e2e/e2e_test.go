@@ -36,7 +36,9 @@ func busyRun(ns *framework.Namespace) *framework.Run {
 	return ns.NewRun(fakemodel.Shell("echo one"), fakemodel.Shell("echo two"), fakemodel.Shell(endless))
 }
 
-func seconds(n time.Duration) *metav1.Duration { return &metav1.Duration{Duration: n * time.Second} }
+func seconds(n int) *metav1.Duration {
+	return &metav1.Duration{Duration: time.Duration(n) * time.Second}
+}
 
 func expectText(t *testing.T, what, text string, phrases ...string) {
 	t.Helper()

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gofrs/flock"
-
 	"github.com/agentrun-dev/agentrun/test/toolbox"
 )
 
@@ -25,8 +23,7 @@ type Exclusive struct{ *Namespace }
 // Alone waits until no other test or deployment on this machine uses the cluster, and keeps them out.
 func Alone(t testing.TB) Exclusive {
 	t.Helper()
-	hold(t, "e2e", (*flock.Flock).Lock)
-	hold(t, "deploy", (*flock.Flock).Lock)
+	ownCluster(t)
 	return Exclusive{newNamespace(t)}
 }
 
@@ -38,9 +35,12 @@ func (x Exclusive) operator(args ...string) string {
 func (x Exclusive) awaitOperatorPods(count int) {
 	x.t.Helper()
 	x.operator("rollout", "status", operatorDeployment)
-	x.Await("the operator's pods", func() bool {
-		return strings.Count(x.operator("get", "pods", "--selector", operatorSelector, "--output", "name"), "pod/") == count
-	})
+	x.Await("the operator's pods", func() bool { return x.operatorPods() == count })
+}
+
+func (x Exclusive) operatorPods() int {
+	x.t.Helper()
+	return strings.Count(x.operator("get", "pods", "--selector", operatorSelector, "--output", "name"), "pod/")
 }
 
 // KillOperator ends the operator with no time to finish its work. Its Deployment starts another.
@@ -61,21 +61,6 @@ func (x Exclusive) StopOperator() (start func()) {
 	x.operator("scale", operatorDeployment, "--replicas", "0")
 	x.awaitOperatorPods(0)
 	return start
-}
-
-// Configure lays YAML values over the release's, and returns once only an operator that has them is left.
-func (x Exclusive) Configure(values string) {
-	x.t.Helper()
-	helm := toolbox.Path(x.t, "helm")
-	upgrade := func(values, mode string) {
-		x.t.Helper()
-		x.run(values, helm, "upgrade", release, filepath.Join(Root(x.t), "charts", "agentrun"), "--namespace", OperatorNamespace,
-			"--history-max", "3", "--force-conflicts", "--values", "-", mode)
-		x.awaitOperatorPods(1)
-	}
-	before := x.run("", helm, "get", "values", release, "--namespace", OperatorNamespace, "--output", "json")
-	x.t.Cleanup(func() { upgrade(before, "--reset-values") })
-	upgrade(values, "--reuse-values")
 }
 
 // Restart kills a daemon of the local cluster, such as apiserver or kubelet, and returns once it is back.

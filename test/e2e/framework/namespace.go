@@ -3,21 +3,18 @@ package framework
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/gofrs/flock"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/test/fakemodel"
-	"github.com/agentrun-dev/agentrun/test/toolbox"
 )
 
 // Patience is how long any wait may take. It suits a heavily loaded machine.
@@ -43,18 +40,8 @@ func New(t testing.TB) *Namespace {
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
-	hold(t, "e2e", (*flock.Flock).RLock)
+	shareCluster(t)
 	return newNamespace(t)
-}
-
-// hold takes a lock that hack/ and other test processes share, until the test ends.
-func hold(t testing.TB, name string, lock func(*flock.Flock) error) {
-	t.Helper()
-	dir := filepath.Join(toolbox.Dir(), "..", "locks")
-	must(t, os.MkdirAll(dir, 0o755))
-	file := flock.New(filepath.Join(dir, name))
-	must(t, lock(file))
-	t.Cleanup(func() { file.Close() })
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
