@@ -69,6 +69,7 @@ func Build(input Input) (*corev1.Pod, error) {
 		b.addContext,
 		b.addVolumes,
 		b.addOwnImage,
+		b.addAccount,
 		b.addEgress,
 		b.seal,
 	} {
