@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/test/e2e/framework"
@@ -16,10 +14,7 @@ import (
 
 func TestAClaimCarriesFilesBetweenRuns(t *testing.T) {
 	ns := framework.New(t)
-	ns.Create(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-	}})
+	ns.Claim("data")
 	runOnClaim := func(command string) string {
 		run := ns.NewRun(fakemodel.Shell(command), fakemodel.Say("Done."))
 		run.Spec.Pod = &v1alpha1.PodSettings{
