@@ -100,7 +100,11 @@ func TestShutdownCutsOffAStalledReply(t *testing.T) {
 		if err := r.Shutdown(ctx); !errors.Is(err, context.Canceled) || len(r.meter.replies) != 1 {
 			t.Fatalf("Shutdown = %v, with %d calls settled", err, len(r.meter.replies))
 		}
-		wantPartial(t, r.settled(), run)
+		settled := r.settled()
+		wantPartial(t, settled, run)
+		if settled.Error != cutOff {
+			t.Errorf("the failure is %q, want %q", settled.Error, cutOff)
+		}
 	})
 }
 

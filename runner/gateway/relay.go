@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,6 +38,9 @@ type relay struct {
 // unanswered ends a call that got no reply.
 func (r *relay) unanswered(err error, sent bool) *refusal {
 	r.failure, r.refused = err.Error(), !sent
+	if errors.Is(err, context.Canceled) {
+		r.failure = cutOff
+	}
 	r.conclude()
 	return &refusal{http.StatusBadGateway, "the model's endpoint did not answer: " + r.failure}
 }
@@ -118,9 +123,14 @@ func (r *relay) passEvents(response *http.Response) error {
 	})
 }
 
+// cutOff is the failure of a call that the gateway itself ended, which is no fault of the connection's.
+const cutOff = "the call was still open when the run ended"
+
 // brokeOff notes that a reply stopped before its last event. Some endpoints just close after the final usage.
 func (r *relay) brokeOff(err error) {
 	switch {
+	case errors.Is(err, context.Canceled):
+		r.failure = cutOff
 	case err != nil:
 		r.failure = fmt.Sprintf("the reply broke off: %v", err)
 	case !r.final:
