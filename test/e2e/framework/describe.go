@@ -25,7 +25,9 @@ func (ns *Namespace) describe() string {
 	section("runs in "+ns.Name, kubectl("get", "agentruns", "--output", `jsonpath={range .items[*]}{.metadata.name} {.status}{"\n"}{end}`))
 	section("pods", kubectl("get", "pods"))
 	section("Events", kubectl("events"))
-	for _, pod := range kubectl("get", "pods", "--output", "name") {
+	const maxPods = 12
+	pods := kubectl("get", "pods", "--output", "name")
+	for _, pod := range pods[:min(len(pods), maxPods)] {
 		if strings.HasPrefix(pod, "pod/") {
 			section("containers of "+pod, kubectl("get", pod, "--output", "jsonpath={.status.containerStatuses[*].state}"))
 			section("log of "+pod, kubectl("logs", pod, "--all-containers"))

@@ -1,0 +1,129 @@
+//go:build e2e
+
+package soak
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+)
+
+// problems are what is wrong with one run.
+type problems []string
+
+func (p *problems) require(holds bool, format string, args ...any) {
+	if !holds {
+		*p = append(*p, fmt.Sprintf(format, args...))
+	}
+}
+
+var namesFullDisk = regexp.MustCompile(`(?i)no space left|out of diskspace`)
+
+// judge holds a run's final status against its plan, the model's record, its pods and the git server.
+func (s *soak) judge(tr *trial) problems {
+	var found problems
+	s.judgeEnding(&found, tr)
+	s.judgeAttempts(&found, tr)
+	judgeUsage(&found, tr)
+	if tr.Status.Phase == v1alpha1.PhaseSucceeded {
+		s.judgeSuccess(&found, tr)
+	}
+	if tr.fault.needsWorkspace && tr.Status.Reason == v1alpha1.ReasonPushFailed {
+		found.require(namesFullDisk.MatchString(tr.Status.Message), "its message hides the cause: %s", tr.Status.Message)
+	}
+	for _, call := range tr.Model.Calls() {
+		found.require(!secrets.MatchString(strings.Join(call.ToolResults, "\n")), "the agent's environment holds a key")
+	}
+	return found
+}
+
+// judgeEnding checks that the run ended as its fault allows. Those that hit the operator or the node allow nothing.
+func (s *soak) judgeEnding(found *problems, tr *trial) {
+	status := &tr.Status
+	allowed, attempts := tr.fault.endsAs, int32(1)
+	if slices.Equal(allowed, disrupted) && tr.retries > 0 {
+		allowed, attempts = nil, 2
+	}
+	// A blind fault may come too late, and space may come free.
+	if len(allowed) == 0 || tr.blindAfter > 0 || tr.fault.needsWorkspace {
+		allowed = append(slices.Clip(allowed), v1alpha1.ReasonFinished)
+	}
+	shortOfSpace := tr.onWorkspace && s.volume.wasFull(tr.began, tr.ended)
+	if shortOfSpace {
+		allowed = slices.Concat(allowed, outOfSpace)
+	}
+	found.require(slices.Contains(allowed, status.Reason), "it ended as %s (%s), want one of %v", status.Reason, status.Message, allowed)
+	found.require(status.Attempt == attempts || status.Attempt == 1 && (tr.blindAfter > 0 || shortOfSpace),
+		"it took %d attempts, want %d", status.Attempt, attempts)
+}
+
+// podInResult finds the attempt in a pod's name, as the agent's first command printed it.
+var podInResult = regexp.MustCompile(`pod=run-\d+-[0-9a-f]+-(\d+)`)
+
+// judgeAttempts checks that each attempt had one pod and one agent, and that no two overlapped.
+func (s *soak) judgeAttempts(found *problems, tr *trial) {
+	pods := s.witness.podsOf(tr.Name)
+	found.require(len(pods) <= int(tr.Status.Attempt), "it had %d pods in %d attempts", len(pods), tr.Status.Attempt)
+	for _, pod := range pods {
+		starts := strings.Count(s.witness.log(pod), `"type":"start"`)
+		found.require(starts <= 1, "%s started the agent %d times", pod.Name, starts)
+	}
+
+	starts, latest := 0, 1
+	for _, call := range tr.Model.Calls() {
+		if len(call.Tools) > 0 && len(call.ToolResults) == 0 {
+			starts++
+		}
+		if match := podInResult.FindStringSubmatch(strings.Join(call.ToolResults, "\n")); match != nil {
+			attempt, _ := strconv.Atoi(match[1])
+			found.require(attempt >= max(latest, starts), "attempt %d called the model after the next had begun", attempt)
+			latest = attempt
+		}
+	}
+	found.require(starts <= int(tr.Status.Attempt), "the model saw %d conversations begin in %d attempts", starts, tr.Status.Attempt)
+}
+
+func judgeUsage(found *problems, tr *trial) {
+	calls := tr.Model.Calls()
+	usage, counted, served := tr.Status.Usage, tr.Tokens(), calls.Tokens()
+	switch {
+	case usage == nil:
+		// Only a runner that is killed during its first call can know of none.
+		found.require(served.Total() == 0 || tr.blindAfter > 0 && len(calls) == 1, "it has no usage, but the model served %+v", served)
+	case usage.Partial:
+		found.require(counted.Input <= served.Input && counted.Output <= served.Output &&
+			counted.CacheRead <= served.CacheRead && counted.CacheWrite <= served.CacheWrite,
+			"its partial usage %+v is more than the %+v served", counted, served)
+		found.require(len(tr.fault.steps) > 0 || len(tr.fault.endsAs) > 0 || tr.Status.Phase != v1alpha1.PhaseSucceeded,
+			"its usage is partial, though nothing touched its calls")
+	default:
+		found.require(counted == served, "its usage %+v is not partial, but the model served %+v", counted, served)
+	}
+}
+
+func (s *soak) judgeSuccess(found *problems, tr *trial) {
+	status := &tr.Status
+	found.require(tr.Model.Calls().Last().Complete, "it succeeded, but the model never finished its answer")
+	// A pod that is deleted just as it ends takes its log along, and leaves what fits a termination message.
+	cutByDeletion := status.ResultTruncated && tr.blindAfter > 0 && status.Result != "" && strings.HasPrefix(tr.answer, status.Result)
+	found.require(status.Result == tr.answer && !status.ResultTruncated || cutByDeletion,
+		"its result has %d bytes (truncated: %t), want %d: %q", len(status.Result), status.ResultTruncated, len(tr.answer), protocol.Cut(status.Result, 100))
+	if !tr.onWorkspace {
+		return
+	}
+	pushed, err := s.repository.Run("app", "show", tr.Name+":"+workFile)
+	// A retry may go on with an earlier pod's conversation and files. On a full volume the agent's own write may fail.
+	told := strings.Join(tr.Model.Calls().Last().ToolResults, "\n")
+	found.require(err == nil && pushed != "" && strings.Contains(told, "pod="+pushed) || s.volume.wasFull(tr.began, tr.ended),
+		"its branch holds %q (%v), but the agent wrote %q", pushed, err, podInResult.FindString(told))
+	for _, repository := range status.Repositories {
+		tip, _ := s.repository.Run("app", "rev-parse", tr.Name)
+		found.require(repository.Pushed == repository.Changed && (!repository.Pushed || repository.Commit == tip),
+			"its status has %+v, and its branch is at %s", repository, tip)
+	}
+}

@@ -1,0 +1,109 @@
+//go:build e2e
+
+package soak
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/test/e2e/framework"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
+)
+
+const (
+	// answerHold is the name under which the model holds an answer back.
+	answerHold = "answer"
+	// workFile is where an agent writes the name of its pod.
+	workFile = "pod-name"
+)
+
+// trial is one run, and what is done to it.
+type trial struct {
+	plan
+	*framework.Run
+	// answer is the model's, as a status has to show it.
+	answer string
+	// began and ended enclose the run.
+	began, ended time.Time
+}
+
+func (tr *trial) String() string {
+	return fmt.Sprintf("%s (%s, %s, workspace %t, retries %d, blind after %s)",
+		tr.Name, tr.runtime, tr.fault.name, tr.onWorkspace, tr.retries, tr.blindAfter.Round(time.Millisecond))
+}
+
+// held reports whether the fault strikes while the model holds the answer back.
+func (tr *trial) held() bool { return tr.fault.strike != nil && tr.blindAfter == 0 }
+
+func (s *soak) newTrial(plan plan) *trial {
+	tr := &trial{plan: plan, Run: s.NewRun()}
+	tr.Use(plan.runtime)
+	tr.Spec.Retries = &plan.retries
+	if plan.fault.idleTimeout > 0 {
+		tr.Spec.Limits = &v1alpha1.Limits{IdleTimeout: &metav1.Duration{Duration: plan.fault.idleTimeout}}
+	}
+	if plan.onWorkspace {
+		tr.Spec.WorkspaceRef = &v1alpha1.LocalReference{Name: workspaceName}
+		tr.Spec.Repositories = s.repository.PushingTo(tr.Name)
+	}
+
+	// The model blurts out the key, which must get into no output.
+	text := fmt.Sprintf("The answer of %s, whose key is %s.", tr.Name, tr.Key)
+	if plan.longAnswer {
+		text += strings.Repeat(" It goes on, 很长.", 1000)
+	}
+	tr.answer = strings.ReplaceAll(text, tr.Key, "[redacted]")
+	answer := fakemodel.Say(text)
+	if tr.held() {
+		answer.Hold = answerHold
+	}
+	work := fakemodel.Shell("echo pod=$(uname -n | tee " + workFile + "); env")
+	tr.Model = s.Model.Script(tr.Key, slices.Concat([]fakemodel.Step{work}, plan.fault.steps, []fakemodel.Step{answer})...)
+	return tr
+}
+
+// play takes a trial from its creation to its end. The API server may be down at any point.
+func (s *soak) play(ctx context.Context, tr *trial) error {
+	tr.began = time.Now()
+	if err := until(ctx, func() error { return client.IgnoreAlreadyExists(s.Client.Create(ctx, &tr.AgentRun)) }); err != nil {
+		return err
+	}
+	if tr.fault.strike != nil {
+		if err := s.strike(ctx, tr); err != nil {
+			return err
+		}
+	}
+	err := await(ctx, "its end", func() bool { return s.witness.run(tr.Name).Finished() })
+	tr.AgentRun, tr.ended = *s.witness.run(tr.Name).DeepCopy(), time.Now()
+	if err != nil {
+		return fmt.Errorf("%w: it is %s %s %s", err, tr.Status.Phase, tr.Status.Reason, tr.Status.Message)
+	}
+	return nil
+}
+
+// strike waits for the planned moment, and lets the fault hit the first attempt's pod.
+func (s *soak) strike(ctx context.Context, tr *trial) error {
+	defer tr.Model.Release(answerHold)
+	var pod *corev1.Pod
+	over := func() bool { return s.witness.run(tr.Name).Finished() }
+	if err := await(ctx, "the moment of its fault", func() bool {
+		pod = s.witness.firstPod(tr.Name)
+		return pod != nil && (!tr.held() || tr.Model.Calls().Held()) || over()
+	}); err != nil || over() {
+		return err
+	}
+	time.Sleep(tr.blindAfter)
+	if err := tr.fault.strike(ctx, s, tr, pod); err != nil || len(tr.fault.endsAs) == 0 {
+		return err
+	}
+	// An answer that came now could still beat the signal.
+	return await(ctx, "the first attempt to end", func() bool { return over() || s.witness.run(tr.Name).Status.Attempt > 1 })
+}
