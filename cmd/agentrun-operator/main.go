@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -24,6 +25,9 @@ import (
 
 	"github.com/agentrun-dev/agentrun/controllers/operator"
 )
+
+// version is set by a release build, with -ldflags "-X main.version=...".
+var version string
 
 func main() {
 	// The heap is mostly the cache, which would otherwise be allowed to take twice its size.
@@ -57,9 +61,14 @@ func run(ctx context.Context) error {
 	flag.DurationVar(&options.ProgressInterval, "progress-interval", 2*time.Second, "least time between two updates of a run's progress")
 	flag.StringVar(&options.Manager.Metrics.BindAddress, "metrics-address", ":8080", "`address` of /metrics, or 0 for none")
 	flag.StringVar(&options.Manager.HealthProbeBindAddress, "probe-address", ":8081", "`address` of /healthz and /readyz, or 0 for none")
+	showVersion := flag.Bool("version", false, "print the version")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+	if build, ok := debug.ReadBuildInfo(); ok && *showVersion {
+		_, err := fmt.Println("agentrun-operator version", cmp.Or(version, build.Main.Version))
+		return err
 	}
 
 	logger := newLogger(*verbosity)
