@@ -1,6 +1,9 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/types"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // WorkspaceBinding is a run's AgentWorkspace as it was when the operator first saw the run.
 type WorkspaceBinding struct {
@@ -13,6 +16,15 @@ type WorkspaceBinding struct {
 	// singleNode means that the claim can be mounted on one node at a time.
 	// +optional
 	SingleNode bool `json:"singleNode,omitempty"`
+
+	// image is the operator's runner image, with which kubectl agentrun reads the files once the run has ended.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// imagePullSecrets are the operator's, for that image.
+	// +listType=atomic
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
 
 	// repositories are those that the workspace allowed.
 	// +kubebuilder:validation:MaxItems=64

@@ -4856,6 +4856,30 @@ spec:
                     description: claimName is the PersistentVolumeClaim. On it the
                       run's directory is runs/UID, by the AgentRun's UID.
                     type: string
+                  image:
+                    description: image is the operator's runner image, with which
+                      kubectl agentrun reads the files once the run has ended.
+                    type: string
+                  imagePullSecrets:
+                    description: imagePullSecrets are the operator's, for that image.
+                    items:
+                      description: |-
+                        LocalObjectReference contains enough information to let you locate the
+                        referenced object inside the same namespace.
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    type: array
+                    x-kubernetes-list-type: atomic
                   name:
                     description: name is the AgentWorkspace's.
                     type: string

@@ -60,6 +60,7 @@ func (r *Reconciler) binding(ctx context.Context, workspace *v1alpha1.AgentWorks
 	return &v1alpha1.WorkspaceBinding{
 		Name: workspace.Name, ClaimName: workspace.ClaimName(), SingleNode: pod.SingleNode(claim),
 		Repositories: workspace.Spec.Repositories, Pod: workspace.Spec.Pod,
+		Image: r.Pods.Image, ImagePullSecrets: r.Pods.ImagePullSecrets,
 	}, nil
 }
 

@@ -32,9 +32,9 @@ func AddFlags(cmd *cobra.Command, groups ...*pflag.FlagSet) {
 	cmd.Flags().SortFlags = false
 	cmd.PreRunE = refuseEmptyValues
 	for _, group := range groups {
+		cmd.Flags().AddFlagSet(group)
 		group.VisitAll(func(flag *pflag.Flag) {
 			flag.Annotations = map[string][]string{headingKey: {group.Name()}}
-			cmd.Flags().AddFlag(flag)
 			_ = cmd.RegisterFlagCompletionFunc(flag.Name, completion(flag)) // A flag that has a completion keeps it.
 		})
 	}
