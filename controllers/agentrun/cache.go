@@ -99,8 +99,8 @@ func TrimPod(pod *corev1.Pod) {
 		}
 	}
 
-	// Most pods in the cache are those of finished runs.
+	// Most pods in the cache are those of finished runs. Without annotations they also leave the index.
 	if _, released := pod.Annotations[v1alpha1.AnnotationReleased]; released && (phase.View{Pod: pod}).Ended() {
-		pod.OwnerReferences, pod.Status = nil, corev1.PodStatus{Phase: pod.Status.Phase}
+		pod.Annotations, pod.OwnerReferences, pod.Status = nil, nil, corev1.PodStatus{Phase: pod.Status.Phase}
 	}
 }

@@ -7,10 +7,12 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
@@ -25,10 +27,11 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr manager.Manager) 
 		return err
 	}
 	return builder.ControllerManagedBy(mgr).
-		For(&v1alpha1.AgentRun{}).
+		// New runs come through onRunCreate.
+		For(&v1alpha1.AgentRun{}, builder.WithPredicates(predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }})).
 		// By annotation, not by owner: a pod that has lost its owner still has our finalizer.
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(runOfPod)).
-		Watches(&v1alpha1.AgentRun{}, handler.Funcs{UpdateFunc: r.onRunUpdate, DeleteFunc: r.onRunDelete}).
+		Watches(&v1alpha1.AgentRun{}, handler.Funcs{CreateFunc: onRunCreate, UpdateFunc: r.onRunUpdate, DeleteFunc: r.onRunDelete}).
 		Watches(&v1alpha1.AgentRun{}, wake(r.waitingForRun)).
 		Watches(&v1alpha1.AgentRunTemplate{}, wake(r.waitingForTemplate)).
 		Watches(&corev1.ResourceQuota{}, handler.Funcs{UpdateFunc: r.onQuotaUpdate, DeleteFunc: r.onQuotaDelete}).
@@ -42,6 +45,16 @@ func runOfPod(_ context.Context, pod client.Object) []reconcile.Request {
 		return nil
 	}
 	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: pod.GetNamespace(), Name: name}}}
+}
+
+// onRunCreate puts a new run behind those under way, so that a burst of thousands holds up no result or cancellation.
+func onRunCreate(_ context.Context, creation event.CreateEvent, queue workQueue) {
+	request := reconcile.Request{NamespacedName: client.ObjectKeyFromObject(creation.Object)}
+	if ranked, ok := queue.(priorityqueue.PriorityQueue[reconcile.Request]); ok {
+		ranked.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, request)
+	} else {
+		queue.Add(request)
+	}
 }
 
 func (r *Reconciler) onRunUpdate(ctx context.Context, change event.UpdateEvent, queue workQueue) {
