@@ -49,8 +49,7 @@ func simulateNode(b *testing.B, c client.WithWatch, capacity int) *simulatedNode
 	must(b, c.Create(b.Context(), node))
 
 	ctx, cancel := context.WithCancel(b.Context())
-	pods, err := c.Watch(ctx, &corev1.PodList{})
-	must(b, err)
+	pods := watchFromNow(b, c, metav1.NamespaceDefault, &corev1.PodList{})
 	n := &simulatedNode{}
 	// The API server ends a watch that is not read, so pods wait here.
 	waiting := make(chan *corev1.Pod, capacity)
@@ -78,6 +77,7 @@ func simulateNode(b *testing.B, c client.WithWatch, capacity int) *simulatedNode
 	}
 	n.stop = func() {
 		cancel()
+		pods.Stop()
 		workers.Wait()
 		kubelet.Close()
 	}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
@@ -38,6 +41,19 @@ func newJob(pod corev1.PodTemplateSpec) *batchv1.Job {
 	return &batchv1.Job{ObjectMeta: metav1.ObjectMeta{GenerateName: "job-"}, Spec: batchv1.JobSpec{Template: *pod.DeepCopy()}}
 }
 
+// watchFromNow returns a watch that resumes when the API server ends it, as a busy one does.
+func watchFromNow(b *testing.B, c client.WithWatch, namespace string, list client.ObjectList) watch.Interface {
+	b.Helper()
+	must(b, c.List(b.Context(), list, client.InNamespace(namespace), client.Limit(1)))
+	changes, err := watchtools.NewRetryWatcherWithContext(b.Context(), list.GetResourceVersion(), &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return c.Watch(ctx, list, &client.ListOptions{Namespace: namespace, Raw: &options})
+		},
+	})
+	must(b, err)
+	return changes
+}
+
 // creators is how many objects are being created at any time.
 const creators = 4
 
@@ -45,10 +61,7 @@ const creators = 4
 // was sent.
 func (w workload) complete(b *testing.B, c client.WithWatch, namespace string, count int, object func() client.Object) time.Duration {
 	b.Helper()
-	must(b, c.List(b.Context(), w.list, client.InNamespace(namespace), client.Limit(1)))
-	fromNow := &client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: w.list.GetResourceVersion()}}
-	changes, err := c.Watch(b.Context(), w.list, fromNow)
-	must(b, err)
+	changes := watchFromNow(b, c, namespace, w.list)
 	defer changes.Stop()
 
 	start, created := time.Now(), make(chan error, 1)
