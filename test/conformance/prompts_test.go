@@ -43,6 +43,15 @@ func TestPromptReachesTheModelAsWritten(t *testing.T) {
 	})
 }
 
+func TestCodexTakesAPromptUpToItsOwnLimit(t *testing.T) {
+	t.Parallel()
+	job := runnertest.New(t, "codex", fakemodel.Say("Read."))
+	job.Prompt = strings.Repeat("é", 1<<20)
+	expect(t, job, job.Run(), protocol.StatusFinished)
+	job.Prompt += "."
+	job.Run().Expect(protocol.StatusRejected, "limit of 1048576")
+}
+
 func TestConfigurationOfRepositoryAndUserIsNotLoaded(t *testing.T) {
 	const planted = "PLANTED-INSTRUCTION"
 	eachRuntime(t, func(t *testing.T, runtime string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agentrun-dev/agentrun/runner/gateway"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -12,6 +13,9 @@ import (
 
 // placeholderVariable is a name that no OpenAI client in the agent's commands would pick up.
 const placeholderVariable = "CODEX_GATEWAY_KEY"
+
+// maxPromptCharacters is the CLI's own limit, which is below the runner's.
+const maxPromptCharacters = 1 << 20
 
 // settings turn off prompts, the CLI's own sandbox, instruction files, skills, shell profiles and analytics.
 var settings = []string{
@@ -66,6 +70,10 @@ func (Runtime) Launch(setup runtime.Setup) (runtime.Launch, error) {
 		launch.AddFile(path, text)
 		launch.AddOption("--output-schema", path)
 		launch.Stdin = []byte(setup.Prompt)
+	}
+	if length := utf8.RuneCount(launch.Stdin); length > maxPromptCharacters {
+		return runtime.Launch{}, fmt.Errorf("the prompt and any schema come to %d characters, over codex's limit of %d: "+
+			"put the bulk in a file for the agent to read", length, maxPromptCharacters)
 	}
 	launch.Argv = append(launch.Argv, setup.Spec.Args...)
 	if setup.Resume != nil {
