@@ -63,7 +63,7 @@ func killAgent(ctx context.Context, s *soak, tr *trial, pod *corev1.Pod) error {
 }
 
 func killRunner(ctx context.Context, s *soak, tr *trial, pod *corev1.Pod) error {
-	return s.killIn(ctx, tr, pod, process.isRunner)
+	return s.killIn(ctx, tr, pod, process.isEntrypoint)
 }
 
 // killIn kills a process of a run's pod as soon as there is one, unless the run ends first.
@@ -106,7 +106,7 @@ func killOperator(ctx context.Context, s *soak, tr *trial, _ *corev1.Pod) error 
 	var operator *corev1.Pod
 	if err := await(ctx, "an operator to kill", func() bool {
 		operator = s.witness.operatorPod()
-		return operator != nil && s.node.kill(operator, process.isOperator)
+		return operator != nil && s.node.kill(operator, process.isEntrypoint)
 	}); err != nil {
 		return err
 	}

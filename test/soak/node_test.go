@@ -81,9 +81,10 @@ type process struct {
 	first bool
 }
 
-func (p process) isRunner() bool   { return p.first && p.name == "agentrun" }
-func (p process) isOperator() bool { return p.first && strings.HasPrefix("agentrun-operator", p.name) }
-func (p process) isAgent() bool    { return slices.Contains([]string{"claude", "codex", "pi"}, p.name) }
+// isEntrypoint holds for the runner and the operator, once the container runtime has made way for them.
+func (p process) isEntrypoint() bool { return p.first && strings.HasPrefix(p.name, "agentrun") }
+
+func (p process) isAgent() bool { return slices.Contains([]string{"claude", "codex", "pi"}, p.name) }
 
 // processes returns those of a pod's containers.
 func (n *node) processes(pod *corev1.Pod) []process {

@@ -18,6 +18,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -128,11 +129,11 @@ func logEndings(t *testing.T, trials []*trial) {
 		endings[trial.fault.name][ending]++
 	}
 	for _, fault := range slices.Sorted(maps.Keys(endings)) {
-		line := fmt.Sprintf("%-20s", fault)
+		var counts []string
 		for _, ending := range slices.Sorted(maps.Keys(endings[fault])) {
-			line += fmt.Sprintf(" %d %s", endings[fault][ending], ending)
+			counts = append(counts, fmt.Sprintf("%d %s", endings[fault][ending], ending))
 		}
-		t.Log(line)
+		t.Logf("%-20s %s", fault, strings.Join(counts, ", "))
 	}
 }
 
