@@ -117,7 +117,6 @@ func (l *Ledger) closeAgents() {
 	for len(l.agents.open) > 0 {
 		l.endSubagent(l.agents.open[len(l.agents.open)-1], protocol.StatusInterrupted)
 	}
-	l.abandonTools("")
 	for len(l.agents.tools) > 0 {
 		l.abandonTools(l.agents.tools[0].Parent)
 	}

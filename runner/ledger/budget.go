@@ -48,17 +48,25 @@ type budget struct {
 	limits   protocol.Limits
 	spent    charge
 	inFlight []*call
+	// assumed is set once spent holds a worst case, and so may be more than the usage shows.
+	assumed bool
 }
+
+func (b *budget) assume(worst charge) { b.spent, b.assumed = b.spent.add(worst), true }
 
 func (b *budget) limited() bool { return b.limits.MaxTokens > 0 || b.limits.MaxCost > 0 }
 
 // reached describes the limit that the amount reaches, or returns "".
 func (b *budget) reached(amount charge) string {
+	caveat := ""
+	if b.assumed {
+		caveat = ", counting the most that replies which broke off can have used"
+	}
 	switch {
 	case b.limits.MaxTokens > 0 && amount.tokens >= b.limits.MaxTokens:
-		return fmt.Sprintf("the limit of %d tokens was reached: %d were spent", b.limits.MaxTokens, amount.tokens)
+		return fmt.Sprintf("the limit of %d tokens was reached: %d were spent%s", b.limits.MaxTokens, amount.tokens, caveat)
 	case b.limits.MaxCost > 0 && amount.cost >= b.limits.MaxCost:
-		return fmt.Sprintf("the cost limit of $%s was reached: $%s was spent", b.limits.MaxCost, amount.cost)
+		return fmt.Sprintf("the cost limit of $%s was reached: $%s was spent%s", b.limits.MaxCost, amount.cost, caveat)
 	default:
 		return ""
 	}

@@ -87,7 +87,7 @@ func (l *Ledger) settle(settled *call, reply gateway.Reply) {
 		settled.spend = new(l.priced(*reply.Tokens, reply.Model, settled.request.Model))
 	}
 	l.usage.partial = l.usage.partial || reply.Partial
-	l.charge(settled, reply.Partial)
+	l.charge(settled, reply)
 
 	l.apiError = apiError{status: reply.Status, message: reply.Error}
 	if l.keyRejected(reply.Status) {
@@ -106,19 +106,26 @@ func (l *Ledger) keyRejected(status int) bool {
 	return !l.config.RefreshesLogin && (status == http.StatusUnauthorized || status == http.StatusForbidden && !l.replied)
 }
 
-// charge enters a call in the budget. One that was cut short may have been billed for more than it showed.
-func (l *Ledger) charge(settled *call, partial bool) {
+// charge enters a call in the budget. One that was cut short may have been billed for more than it showed, and
+// counts at its worst.
+func (l *Ledger) charge(settled *call, reply gateway.Reply) {
 	switch {
-	case !partial && settled.spend != nil:
+	case !reply.Partial && settled.spend != nil:
 		l.budget.spent = l.budget.spent.add(chargeOf(*settled.spend))
-	case !partial || !l.budget.limited():
+	case !reply.Partial || !l.budget.limited():
 	case settled.spend != nil && settled.request.MaxOutput > 0:
 		tokens := settled.spend.Tokens
 		tokens.Output = max(tokens.Output, settled.request.MaxOutput)
-		l.budget.spent = l.budget.spent.add(chargeOf(l.priced(tokens, settled.model, settled.request.Model)))
-	default:
+		l.budget.assume(chargeOf(l.priced(tokens, settled.model, settled.request.Model)))
+	case reply.Error == "":
 		l.halt(stop{binding: true, outcome: overLimit(
 			"a model reply held no complete usage, so the budget cannot be kept: use an endpoint that reports usage")})
+	case settled.worstCase != unbounded:
+		l.budget.assume(settled.worstCase)
+	default:
+		// No call was admitted after it, so it is the one that may pass the limit, and a run that completes has finished.
+		l.halt(stop{outcome: overLimit(fmt.Sprintf(
+			"a model reply broke off before its usage, and nothing bounds what it cost, so the budget cannot be kept (%s)", reply.Error))})
 	}
 }
 
@@ -135,6 +142,10 @@ func (l *Ledger) priced(tokens protocol.Tokens, models ...string) protocol.Spend
 // callUsage enters the CLI's own figure for a call.
 func (l *Ledger) callUsage(record runtime.CallUsage) {
 	model := l.label(record.Model)
+	l.replied = l.replied || !l.metered
+	if record.Spend.Total() == 0 {
+		return // That is how a CLI says that it does not know.
+	}
 	l.claimed.add(model, record.Spend)
 	if l.metered {
 		return
@@ -144,7 +155,6 @@ func (l *Ledger) callUsage(record runtime.CallUsage) {
 	if spend.Cost == nil {
 		spend = record.Spend
 	}
-	l.replied = true
 	l.report(l.agents.parent(record.Parent), model, spend)
 	l.budget.spent = l.budget.spent.add(chargeOf(spend))
 	if err := CheckPrice(l.config.Limits, l.config.Prices, record.Model); err != nil {

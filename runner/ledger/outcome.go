@@ -85,7 +85,7 @@ func (l *Ledger) Close(ending Ending) *protocol.End {
 	l.closeAgents()
 	outcome := l.outcome(ending)
 	turns := new(l.turns)
-	if l.config.EveryCallIsATurn && !l.metered && ending.Conclusion.Usage != nil {
+	if l.config.EveryCallIsATurn && !l.metered && l.replied {
 		turns = nil // Calls were made, and nobody counted them.
 	}
 	return &protocol.End{

@@ -148,8 +148,9 @@ func TestASummaryIsOneShortMaskedLine(t *testing.T) {
 }
 
 func TestTurnsThatNobodyCountedAreUnknown(t *testing.T) {
-	ending := ledger.Ending{Conclusion: runtime.Conclusion{Usage: &protocol.Totals{Spend: spend(1, 0)}}}
-	if end := open(t, ledger.Config{EveryCallIsATurn: true}).Close(ending); end.Status != protocol.StatusFinished || end.Turns != nil {
+	b := open(t, ledger.Config{EveryCallIsATurn: true})
+	b.record(runtime.CallUsage{Spend: spend(1, 0)})
+	if end := b.Close(completed); end.Status != protocol.StatusFinished || end.Turns != nil {
 		t.Errorf("got %s with turns %v", end.Status, end.Turns)
 	}
 }

@@ -81,6 +81,19 @@ func TestLastCallMayPassALimit(t *testing.T) {
 	})
 }
 
+func TestBudgetOutlastsACutStream(t *testing.T) {
+	eachRuntime(t, func(t *testing.T, runtime string) {
+		job := runnertest.New(t, runtime, fakemodel.Cut(), fakemodel.Say("Done."))
+		result := job.Run("--max-tokens", "2000000")
+		if runtime == "codex" {
+			result.Expect(protocol.StatusLimit, "broke off") // Its calls state no output limit.
+		} else {
+			expect(t, job, result, protocol.StatusFinished)
+		}
+		expectEqual(t, "partial", result.End.Usage.Partial, true)
+	})
+}
+
 func TestBudget(t *testing.T) {
 	eachBudget(t, runnertest.Runtimes, spentBy("main"), endless)
 }
