@@ -13,6 +13,11 @@ func confineThread(p *plan) error {
 	if p.Backend == protocol.BackendNone {
 		return nil
 	}
+	if p.Backend == protocol.BackendLandlock {
+		if err := remountReadOnly(p.Paths); err != nil {
+			return fmt.Errorf("make the mounts read-only: %w", err)
+		}
+	}
 	// With no_new_privs, not even root gets capabilities back from execve.
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("set no_new_privs: %w", err)

@@ -32,6 +32,21 @@ func asRootOf(namespaces uintptr) *syscall.SysProcAttr {
 	}
 }
 
+// Root owns most of a machine's files, and Landlock does not guard their modes and times.
+func TestRootChangesNoModeOutside(t *testing.T) {
+	if os.Getenv("AS_NAMESPACE_ROOT") == "" {
+		rerun(t, self, asRootOf(unix.CLONE_NEWNS), "^"+t.Name()+"$", "AS_NAMESPACE_ROOT=1")
+		return
+	}
+	each(t, current, func(_ *testing.T, s *site) {
+		s.write("out/file")
+		for _, script := range []string{"chmod 4777 ../out/file", "touch -c -d 2001-01-01 ../out/file"} {
+			s.stops(shell(script))
+		}
+		s.open().succeeds("chmod 700 own; touch -c -d 2001-01-01 own")
+	})
+}
+
 // Root runs the suite again as an ordinary user, and an ordinary user as a namespace's root.
 func TestAsTheOtherKindOfUser(t *testing.T) {
 	const pattern = "^TestConformance(Writes|Hidden|Rules|Other|No|The|Close|Unix)"

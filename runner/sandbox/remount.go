@@ -1,0 +1,51 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+)
+
+// remountReadOnly gives the calling thread mounts of its own, read-only but for the writable paths. Landlock does
+// not guard a file's mode, times or attributes, and root owns most of a machine's files. It does nothing where
+// mounting is not permitted, as for other users and in a container.
+func remountReadOnly(paths rules) error {
+	if paths[0].Access == writable {
+		return nil
+	}
+	err := unix.Unshare(unix.CLONE_NEWNS)
+	if err == nil {
+		err = unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "")
+	}
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.ENOSYS) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+
+	// The copies are taken first, so that they keep their own mounts' flags.
+	copies := map[string]int{}
+	for _, r := range paths {
+		_, covered := paths.writableAbove(r.Path)
+		// A device can be written on a read-only mount.
+		if r.Access != writable || covered || r.Kind == file && within(r.Path, "/dev") {
+			continue
+		}
+		tree, err := unix.OpenTree(unix.AT_FDCWD, r.Path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+		if err != nil {
+			return &fs.PathError{Op: "copy the mount of", Path: r.Path, Err: err}
+		}
+		defer unix.Close(tree)
+		copies[r.Path] = tree
+	}
+	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+		return err
+	}
+	for path, tree := range copies {
+		if err := unix.MoveMount(tree, "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+			return &fs.PathError{Op: "mount", Path: path, Err: err}
+		}
+	}
+	return nil
+}
