@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -13,6 +14,9 @@ import (
 
 // stderrTail is how much of the CLI's standard error explains a failure, in characters.
 const stderrTail = 500
+
+// backtraceLine matches the lines of a Rust or Node.js backtrace, which follows a cause and would crowd it out.
+var backtraceLine = regexp.MustCompile(`^(\s+(at |\d+: )|[Ss]tack backtrace:|note: .*RUST_BACKTRACE)`)
 
 // runAgent starts the CLI, and returns the verdict once all its processes are gone and all its calls are settled.
 func (r *run) runAgent(l *launch) *protocol.End {
@@ -50,6 +54,7 @@ func (r *run) runAgent(l *launch) *protocol.End {
 	stdout.drain()
 	stderr.drain()
 	readers.Wait()
+	r.books.Seal() // What becomes of the calls left behind is not why the CLI ended.
 	l.egress.close()
 
 	ending.Conclusion = l.translator.Conclude(exitCode)
@@ -84,8 +89,11 @@ func (r *run) readErrors(stderr *drainable) string {
 	_ = lines.Each(stderr, func(line []byte) {
 		text := r.masker.Mask(string(line))
 		r.events.stderr(text)
-		tail = append(tail, []rune(text+"\n")...)
-		tail = tail[max(0, len(tail)-stderrTail):]
+		if text != "" && !backtraceLine.MatchString(text) {
+			// A line that is too long to keep names its cause first.
+			tail = append(tail, []rune(protocol.Cut(text, stderrTail-1)+"\n")...)
+			tail = tail[max(0, len(tail)-stderrTail):]
+		}
 	})
 	return strings.TrimSpace(string(tail))
 }

@@ -67,3 +67,10 @@ func TestTimeout(t *testing.T) {
 		expectEqual(t, "the exit code", result.End.ExitCode, protocol.ExitTimeout)
 	})
 }
+
+func TestCodexNamesADeadMCPServer(t *testing.T) {
+	t.Parallel()
+	job := runnertest.New(t, "codex", fakemodel.Say("Done."))
+	config := job.WriteFile("mcp.json", `{"mcpServers":{"deceased":{"command":"false"}}}`)
+	job.Run("--mcp-config", config, "--env", "RUST_BACKTRACE=1").Expect(protocol.StatusFailed, "deceased")
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
 	"github.com/agentrun-dev/agentrun/test/runnertest"
 )
 
@@ -155,4 +156,44 @@ func TestAFailureIsExplainedByTheEndOfStandardError(t *testing.T) {
 	if len(result.End.Detail) > 500 || !strings.HasPrefix(result.Stderr, "1\n2\n") {
 		t.Errorf("got\n%s", result)
 	}
+}
+
+func TestABacktraceDoesNotCrowdOutTheCause(t *testing.T) {
+	for language, frames := range map[string]string{
+		"Rust": `printf '\nStack backtrace:\n'; printf '%4d: <unknown>\n             at ./src/main.rs:7:5\n' $(seq 0 60)`,
+		"Node": `printf '    at run (file:///cli.js:%d:7)\n' $(seq 60)`,
+	} {
+		t.Run(language, func(t *testing.T) {
+			job := standIn(t, `exec >&2; echo "Error: the server is dead"; `+frames+`; exit 1`)
+			if result := job.Run(); result.End.Detail != "Error: the server is dead" || !strings.Contains(result.Stderr, "60:") {
+				t.Errorf("got\n%s", result)
+			}
+		})
+	}
+}
+
+func TestARunEndsThoughItsSandboxStageHangs(t *testing.T) {
+	job := standIn(t, `kill -STOP $PPID; hang`)
+	variable, wantNoSurvivor := mark(t)
+	job.Run("--sandbox", "off", "--timeout", "2", "--env", variable).Expect(protocol.StatusTimeout)
+	wantNoSurvivor()
+}
+
+func TestAPipeInPlaceOfTheRawFileDoesNotHoldARun(t *testing.T) {
+	job := standIn(t, `rm raw.jsonl; mkfifo raw.jsonl; result done`)
+	job.Run("--raw", "raw.jsonl").Expect(protocol.StatusFinished)
+	job.Run("--raw", "raw.jsonl").Expect(protocol.StatusRejected, "raw.jsonl")
+}
+
+func TestAReplyWithNoFiguresIsNotZeroUsage(t *testing.T) {
+	result := standIn(t, `result done`).Run()
+	result.Expect(protocol.StatusFinished)
+	result.ExpectUsage(protocol.Tokens{})
+}
+
+func TestACrashInMidCallIsNotTakenForALimit(t *testing.T) {
+	job := standIn(t, `curl -sN "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" -d '{"model":"m","stream":true,"messages":[]}' |
+		{ read -r; echo crashed >&2; kill -KILL $$; }`)
+	job.Script(fakemodel.Stall())
+	job.Run("--max-tokens", "1000000").Expect(protocol.StatusFailed, "crashed")
 }
