@@ -3,23 +3,19 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/agentrun-dev/agentrun/runner/cli"
 	"github.com/agentrun-dev/agentrun/runner/process"
-	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=...".
 var version string
 
 func main() {
-	if err := process.Protect(); err != nil {
-		fmt.Fprintln(os.Stderr, "agentrun:", err)
-		os.Exit(protocol.ExitRejected)
-	}
+	process.HideValues("--env")
 	os.Exit(cli.Main(cli.Process{
 		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version,
+		Unfit: process.Protect(),
 	}))
 }

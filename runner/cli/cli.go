@@ -31,6 +31,8 @@ type Process struct {
 	Stdout, Stderr io.Writer
 	// Version is the release, or "" to go by the build's own information.
 	Version string
+	// Unfit, if set, is why the process cannot be a safe parent. Every command is refused with it.
+	Unfit error
 }
 
 // app is one invocation. A command returns an error for bad usage, and otherwise sets exitCode.
@@ -76,11 +78,12 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: `  agentrun claude-code --prompt "Fix the failing test."
   agentrun codex --format jsonl --timeout 600 < task.md
   agentrun doctor`,
-		Version:       cmdline.Version(a.Version),
-		Args:          cobra.ArbitraryArgs,
-		RunE:          refuseCommand,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           cmdline.Version(a.Version),
+		Args:              cobra.ArbitraryArgs,
+		RunE:              refuseCommand,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.Unfit },
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 		// The mistake in "agentrun claud --prompt x" is the command, not the option.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}

@@ -69,15 +69,14 @@ func Assemble(config Config) (*Session, error) {
 }
 
 func (s *Session) inherit(name, value string, removed []string) {
-	secret := MarksSecret(name)
-	if secret {
+	if holdsSecret(name, value) {
 		s.mask(value)
 	}
 	if matchesAny(removed, name) {
 		s.removed = append(s.removed, name)
 		return
 	}
-	s.vars[name] = variable{value: value, withheld: secret}
+	s.vars[name] = variable{value: value, withheld: MarksSecret(name)}
 }
 
 func (s *Session) setAll(vars []protocol.Var, inherited map[string]string) error {
@@ -110,7 +109,7 @@ func (s *Session) setAll(vars []protocol.Var, inherited map[string]string) error
 const maxEntryBytes = 128 << 10
 
 func (s *Session) set(v protocol.Var) error {
-	if v.Secret || MarksSecret(v.Name) {
+	if v.Secret || holdsSecret(v.Name, v.Value) {
 		s.mask(v.Value)
 	}
 	if !isSetting(v.Name) {

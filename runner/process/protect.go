@@ -43,10 +43,10 @@ var protect = sync.OnceValue(func() error {
 // user, and makes it the parent of its orphaned descendants. Waiting for them is up to the caller.
 func Seclude() error {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return fmt.Errorf("make the process not dumpable: %w", err)
+		return fmt.Errorf("make the process not dumpable: %w; allow prctl in the seccomp profile", err)
 	}
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("become a subreaper: %w", err)
+		return fmt.Errorf("become a subreaper: %w; allow prctl in the seccomp profile", err)
 	}
 	return nil
 }

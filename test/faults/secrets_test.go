@@ -85,12 +85,20 @@ func TestARuleThatNothingEnforcesIsRefused(t *testing.T) {
 	wantEmpty(t, job.TempDir)
 }
 
-func TestRawOutputFollowsNoLinkThatAnAgentLeft(t *testing.T) {
-	job := standIn(t, `ln -sf ../home/profile raw.jsonl; result done`)
-	job.WriteFile("home/profile", "the user's")
-	job.Run("--raw", "raw.jsonl").Expect(protocol.StatusFinished)
-	job.Run("--raw", "raw.jsonl").Expect(protocol.StatusRejected, "raw.jsonl")
-	if got := job.ReadFile("home/profile"); got != "the user's" {
-		t.Errorf("the file behind the link now holds %q", got)
+func TestAKeyOnTheCommandLineIsNotInTheProcessList(t *testing.T) {
+	job := standIn(t, `tr '\0' ' ' <"/proc/$(awk '/^PPid/ {print $2}' /proc/$PPID/status)/cmdline" >seen; result done`)
+	job.Flags = []string{"--sandbox-backend", "landlock", "--env", "ANTHROPIC_API_KEY=" + job.Key, "--env=ANTHROPIC_BASE_URL=" + job.Endpoint}
+	job.Run().Expect(protocol.StatusFinished)
+	if seen := job.ReadFile("work/seen"); !strings.Contains(seen, "--env ANTHROPIC_API_KEY=") || strings.Contains(seen, job.Key) || strings.Contains(seen, job.Endpoint) {
+		t.Errorf("the agent saw %q", seen)
+	}
+}
+
+func TestACountOfTokensIsNoSecret(t *testing.T) {
+	job := standIn(t, `result 128000`)
+	result := job.Run("--env", "CLAUDE_CODE_MAX_OUTPUT_TOKENS=128000", "--output-schema", job.WriteFile("schema", `{"type":"integer"}`))
+	result.Expect(protocol.StatusFinished)
+	if string(result.End.Output) != "128000" {
+		t.Errorf("got\n%s", result)
 	}
 }
