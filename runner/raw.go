@@ -37,7 +37,7 @@ func (r *run) openRaw() (*os.File, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := createOutput(path, r.workDir)
+	file, err := r.createOutput(path)
 	if err != nil {
 		return nil, fmt.Errorf(cannotCreateRaw, err)
 	}
@@ -45,22 +45,19 @@ func (r *run) openRaw() (*os.File, error) {
 	return file, nil
 }
 
-// createOutput creates a file. In the work directory an earlier run's agent may have left a link in its way,
-// so there it follows none that leads out.
-func createOutput(path, workDir string) (*os.File, error) {
+// createOutput creates a file. In the work directory an agent may have left something in its way, so there it
+// neither follows a link out nor waits for the reader of a pipe.
+func (p *plan) createOutput(path string) (*os.File, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	name, err := filepath.Rel(workDir, absolute)
+	target, _ := p.follow(path)
+	name, err := filepath.Rel(p.workDir, target)
 	if err != nil || !filepath.IsLocal(name) {
 		return os.OpenFile(path, flags, 0o600)
 	}
-	root, err := os.OpenRoot(workDir)
+	root, err := os.OpenRoot(p.workDir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	return root.OpenFile(name, flags, 0o600)
+	return root.OpenFile(name, flags|unix.O_NONBLOCK, 0o600)
 }
