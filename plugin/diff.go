@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/podlog"
 	"github.com/agentrun-dev/agentrun/controllers/resolve"
+	"github.com/agentrun-dev/agentrun/runner/archive"
 	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -134,7 +134,7 @@ func join(pieces []*protocol.Diff) (text []byte, whole bool) {
 }
 
 func patchesInArchive(stream io.Reader) (patches, error) {
-	all, in, room := patches{}, tar.NewReader(stream), int64(maxPatchBytes)
+	all, in, room := patches{}, archive.NewReader(stream), int64(maxPatchBytes)
 	for {
 		header, err := in.Next()
 		if errors.Is(err, io.EOF) {

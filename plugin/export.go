@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/util/exec"
@@ -125,7 +124,7 @@ func (a *app) exec(ctx context.Context, c *cluster, at site, consume func(io.Rea
 		return errors.New(said)
 	case exited:
 		return fmt.Errorf("the pod %s ended while it was read (%w): try again", at.pod, err)
-	case apierrors.IsForbidden(err):
+	case err != nil && strings.Contains(err.Error(), `resource "pods/exec"`): // The executors keep only a refusal's text.
 		return fmt.Errorf("%w. A run's files are read by way of exec, so this needs the edit role", err)
 	case said != "":
 		a.say("%s", said)

@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
+
+// operatorPatience is how long a run may go without a status before that is worth a word.
+const operatorPatience = 15 * time.Second
 
 // follower shows a run through its waits and attempts. The log gives the events, and the status the verdict.
 type follower struct {
@@ -30,6 +34,11 @@ func (f *follower) follow(ctx context.Context, changes iter.Seq2[*v1alpha1.Agent
 	defer f.dropTail()
 	defer stop()
 
+	unseen := time.AfterFunc(operatorPatience, func() {
+		f.view.note("the operator has not taken up the run yet: kubectl agentrun doctor says why")
+	})
+	defer unseen.Stop()
+
 	var last *v1alpha1.AgentRun
 	for run, err := range changes {
 		if errors.Is(err, errDeleted) {
@@ -37,6 +46,9 @@ func (f *follower) follow(ctx context.Context, changes iter.Seq2[*v1alpha1.Agent
 			run.Status.Phase, run.Status.Reason, run.Status.Message = v1alpha1.PhaseFailed, v1alpha1.ReasonCancelled, err.Error()
 		} else if err != nil {
 			return nil, err
+		}
+		if run.Status.Phase != "" {
+			unseen.Stop()
 		}
 		f.observe(ctx, run)
 		if last = run; run.Finished() {

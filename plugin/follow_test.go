@@ -111,6 +111,9 @@ func TestTheStatusEndsARunWhoseLogDoesNot(t *testing.T) {
 		if end.ExitCode != 0 || got != want {
 			t.Errorf("exit code %d after\n%s", end.ExitCode, got)
 		}
+		if _, got = show(t, silent, statuses(t, nil, "", succeeded)); !strings.Contains(got, "the operator has not taken up the run") {
+			t.Errorf("a run with no status shows\n%s", got)
+		}
 		if end, got = show(t, silent, statuses(t, errDeleted, running)); end.ExitCode != 143 || !strings.Contains(got, "the run was deleted") {
 			t.Errorf("exit code %d after\n%s", end.ExitCode, got)
 		}

@@ -58,7 +58,7 @@ func (o *options) agentFlags() *pflag.FlagSet {
 	flags := cmdline.NewGroup("Agent")
 	flags.Var(cmdline.Parsed(&o.spec.TemplateRef, parseName), "template", "Take the rest from the AgentRunTemplate `NAME`")
 	flags.Var(cmdline.OneOf(&o.spec.Runtime, runtimes...), "runtime", "The agent's `NAME`: claude-code, codex, pi or dsh")
-	flags.Var(cmdline.Parsed(&o.credentials.APIKey, parseKey), "api-key-secret", "Pay with the key in the Secret `NAME[:KEY]`\nKEY defaults to api-key")
+	flags.Var(cmdline.Parsed(&o.credentials.APIKey, parseKey), "api-key-secret", "Pay with the key in the Secret `NAME`\nNAME:KEY takes another key than api-key")
 	flags.StringVar(&o.credentials.Endpoint, "endpoint", "", "Send model calls to `URL`, not to the provider")
 	flags.StringVar(&o.pod.Image, "pod-image", "", "Work in your own toolchain `IMAGE`")
 	return flags
@@ -115,7 +115,7 @@ func (o *options) outputFlags() *pflag.FlagSet {
 	flags.Var(cmdline.OneOf(&o.dryRun, dryRunNone, dryRunClient, dryRunServer), "dry-run",
 		"Print the manifest, and create nothing``\nWith --dry-run=server, the cluster checks it first")
 	flags.Lookup("dry-run").NoOptDefVal = string(dryRunClient)
-	flags.VarP(cmdline.OneOf(&o.output, asYAML, asJSON, asName), "output", "o", "With those two, print `FORMAT`: yaml, json or name")
+	flags.VarP(cmdline.OneOf(&o.output, asYAML, asJSON, asName), "output", "o", "Print the AgentRun as `FORMAT`: yaml, json or name\nIt goes with --dry-run or --detach")
 	return flags
 }
 

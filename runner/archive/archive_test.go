@@ -112,6 +112,15 @@ func TestNothingIsReplacedUnasked(t *testing.T) {
 	expectTree(t, to, files{"a": "new", "b": "mine", "c": "new"})
 }
 
+func TestACutStreamIsNeverTakenForWhole(t *testing.T) {
+	stream := pack(t, gitserver.WriteFiles(t, t.TempDir(), files{"a": "one", "sub/b": "two"}), ".").Bytes()
+	for size := 0; size < len(stream); size += 256 {
+		if archive.Unpack(bytes.NewReader(stream[:size]), archive.Destination{Path: t.TempDir()}) == nil {
+			t.Errorf("the first %d bytes are no error", size)
+		}
+	}
+}
+
 // FuzzUnpack feeds in a directory and another entry, at a destination with links of the user's.
 func FuzzUnpack(f *testing.F) {
 	for _, seed := range [][2]string{

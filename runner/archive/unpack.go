@@ -25,9 +25,17 @@ type Destination struct {
 // ErrOccupied is a destination that holds something, without Overwrite.
 var ErrOccupied = errors.New("is in the way")
 
+// NewReader returns a reader that insists on the end marker. By itself tar takes a stream that is cut between two
+// entries for a whole one.
+func NewReader(r io.Reader) *tar.Reader { return tar.NewReader(io.MultiReader(r, cut{})) }
+
+type cut struct{}
+
+func (cut) Read([]byte) (int, error) { return 0, errors.New("the stream was cut short: try again") }
+
 // Unpack writes what [Pack] wrote. Each file appears whole or not at all.
 func Unpack(r io.Reader, to Destination) error {
-	in := tar.NewReader(r)
+	in := NewReader(r)
 	switch first, err := in.Next(); {
 	case err != nil:
 		return err

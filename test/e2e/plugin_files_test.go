@@ -86,6 +86,7 @@ func TestPluginContinuesAndReadsAWorkspace(t *testing.T) {
 		RunSettings: v1alpha1.RunSettings{Repositories: []v1alpha1.Repository{{RepositorySource: repository.Source}}},
 	})
 	ns.Plugin("run", "--template", "coder", "--name", run.Name, "Edit.").Expect(0)
+	run.Expect(v1alpha1.ReasonFinished)
 	neighbour.Expect(v1alpha1.ReasonFinished)
 	dir := filepath.Join(t.TempDir(), "new")
 	copied := ns.Plugin("cp", run.Name, "--from", "output", dir).Begin()

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// census remembers every pod that an owner has had, as a list would miss one that came and went.
+// census remembers every pod that a controller has had, as a list would miss one that came and went.
 type census struct {
 	mu   sync.Mutex
 	pods map[types.UID]sets.Set[types.UID]
@@ -38,7 +38,7 @@ func (c *census) note(object any) {
 	pod := object.(*corev1.Pod)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, owner := range pod.OwnerReferences {
+	if owner := metav1.GetControllerOf(pod); owner != nil {
 		c.pods[owner.UID] = sets.New(pod.UID).Union(c.pods[owner.UID])
 	}
 }
