@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/sandbox"
@@ -26,10 +28,13 @@ func (r *run) collectWork(end *protocol.End) {
 		}
 	}()
 
+	pushing, stop := r.pushTime(ctx)
+	defer stop()
+
 	config := r.confinement()
 	config.Backend, config.Listeners = r.box.Backend(), 0
 	finished := end.Status == protocol.StatusFinished
-	repositories, err := r.workspace.Finish(ctx, gitSandbox{config: config}, finished)
+	repositories, err := r.workspace.Finish(ctx, pushing, gitSandbox{config: config}, finished)
 	end.Repositories = repositories
 	if err == nil {
 		return
@@ -40,6 +45,18 @@ func (r *run) collectWork(end *protocol.End) {
 	} else {
 		end.Detail += protocol.Nullable("; and " + detail)
 	}
+}
+
+// pushTime ends a stopped pod's pushes halfway through its grace period. A remote that hangs would otherwise keep
+// the diffs and the end from being written before the kill.
+func (r *run) pushTime(ctx context.Context) (_ context.Context, stop func() bool) {
+	if r.spec.Pod == nil || r.spec.Pod.GracePeriod == 0 {
+		return ctx, func() bool { return true }
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	return ctx, context.AfterFunc(r.interrupts.ctx, func() {
+		time.AfterFunc(r.spec.Pod.GracePeriod/2, func() { cancel(errors.New("the pod was stopped before the remote had answered")) })
+	})
 }
 
 // reportConversation says in end whether, and by which ID, a later run can continue this one.

@@ -77,10 +77,13 @@ func (p *plan) hide(paths ...string) {
 }
 
 // installation returns what has to stay readable of a hidden directory that the CLI is installed in,
-// such as ~/.claude/local.
+// such as ~/.claude/local. A workspace is no such place: the exception would show every run on it.
 func (p *plan) installation() []string {
 	var readable []string
 	for _, hidden := range p.hidden {
+		if p.files != nil && slices.Contains(p.files.Hidden(), hidden) {
+			continue
+		}
 		for _, executable := range []string{p.executable, realPath(p.executable)} {
 			if inside, ok := strings.CutPrefix(executable, hidden+"/"); ok && !slices.Contains(p.spec.Sandbox.DenyRead, hidden) {
 				top, _, _ := strings.Cut(inside, "/")

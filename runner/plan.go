@@ -69,7 +69,7 @@ func newPlan(spec *protocol.Spec, options Options, masker *credential.Masker) (*
 			return nil, err
 		}
 	}
-	return p, checkRaw(options.Raw)
+	return p, cmp.Or(p.checkLinks(options.Raw), checkRaw(options.Raw))
 }
 
 // ownVariable returns a variable of the runner's environment, which the caller's settings for the agent cannot change.
@@ -173,8 +173,12 @@ func (p *plan) connect() (err error) {
 	for _, value := range p.access.Exposed {
 		p.masker.Add(value)
 	}
-	if p.access.Login != nil {
-		p.hide(p.access.Login.Path)
+	if login := p.access.Login; login != nil {
+		// The agent's variables say where its CLI keeps a login, and could name another run's.
+		if given.Login == nil && p.durable() && p.files.Holds(login.Path) {
+			return fmt.Errorf("cannot use the login %s, which lies in the workspace: give it as a login file, or keep it elsewhere", login.Path)
+		}
+		p.hide(login.Path)
 	}
 	if p.access.Upstream == nil {
 		return nil

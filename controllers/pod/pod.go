@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -93,7 +94,7 @@ func (b *builder) addRunner() error {
 		TerminationMessagePath:   corev1.TerminationMessagePathDefault,
 		TerminationMessagePolicy: corev1.TerminationMessageReadFile,
 	}
-	b.spec.Pod = &protocol.Pod{TerminationLog: b.container.TerminationMessagePath}
+	b.spec.Pod = &protocol.Pod{TerminationLog: b.container.TerminationMessagePath, GracePeriod: gracePeriodSeconds * time.Second}
 	return nil
 }
 

@@ -176,6 +176,8 @@ type Pod struct {
 	Private []string `json:"private,omitempty"`
 	// Scratch is a writable directory outside Writable, for the run's temp directory and the CLI's state.
 	Scratch string `json:"scratch"`
+	// GracePeriod is the time from the pod's SIGTERM to its SIGKILL, or zero if that is not known.
+	GracePeriod time.Duration `json:"gracePeriod,omitempty"`
 	// Authorities, if set, are PEM files of all the certificate authorities that the agent's tools should trust.
 	Authorities []File `json:"authorities,omitempty"`
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -30,7 +31,7 @@ func (w *Workspace) checkOutWanted(ctx context.Context) error {
 		if err := w.checkOut(ctx, wanted, w.dirOf(checkout), &checkout); err != nil {
 			return err
 		}
-		w.report(protocol.StepCheckout, "Checked out %s at %.12s on the branch %s.", wanted.URL, checkout.Base, w.root.Provenance.Branch)
+		w.report(protocol.StepCheckout, "Checked out %s at %.12s on the branch %s.", wanted.URL, cmp.Or(checkout.Base, "no commit"), w.root.Provenance.Branch)
 		for _, note := range checkout.Notes {
 			w.report(protocol.StepNote, "%s", note)
 		}

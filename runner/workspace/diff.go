@@ -22,7 +22,7 @@ func (d *delivery) patchPath() string {
 }
 
 func (d *delivery) emitDiff(ctx context.Context, outbox *git.Outbox) error {
-	parts, err := writePatch(ctx, outbox, d.patchPath())
+	parts, err := d.writePatch(ctx, outbox)
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,9 @@ func (d *delivery) emitDiff(ctx context.Context, outbox *git.Outbox) error {
 }
 
 // writePatch writes a patch that is valid UTF-8, as JSON needs, and returns the number of its pieces.
-func writePatch(ctx context.Context, outbox *git.Outbox, path string) (pieces int, err error) {
+// The file appears whole or not at all.
+func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces int, err error) {
+	path := filepath.Join(d.root.Path(store.Scratch), "patch")
 	for _, allBinary := range []bool{false, true} {
 		file, err := os.Create(path)
 		if err != nil {
@@ -49,8 +51,11 @@ func writePatch(ctx context.Context, outbox *git.Outbox, path string) (pieces in
 			pieces++
 			valid = valid && utf8.Valid(piece)
 		})
-		if err != nil || valid {
-			return pieces, err
+		if err != nil {
+			return 0, err
+		}
+		if valid {
+			return pieces, os.Rename(path, d.patchPath())
 		}
 	}
 	return 0, errors.New("the patch is not UTF-8 text")

@@ -97,10 +97,8 @@ func (i *Inspection) patch(ctx context.Context, sandbox git.Sandbox, checkout st
 	if d.Remote, err = git.ParseRemote(checkout.URL); err != nil {
 		return nil, err
 	}
-	if d.store.Ended(d.spec.TaskID) {
-		if kept, err := os.Open(d.patchPath()); !errors.Is(err, fs.ErrNotExist) {
-			return kept, err
-		}
+	if kept, err := os.Open(d.patchPath()); !errors.Is(err, fs.ErrNotExist) {
+		return kept, err
 	}
 	if err := d.findGit(); err != nil {
 		return nil, err

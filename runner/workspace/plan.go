@@ -86,6 +86,9 @@ func (p *Plan) Hidden() []string {
 	return hidden
 }
 
+// Holds reports whether an absolute path leads into the workspace's directory.
+func (p *Plan) Holds(path string) bool { return localdir.Contains(p.storeDir, futureRealPath(path)) }
+
 // LoginDir returns where the refreshed form of a login file is kept.
 func (p *Plan) LoginDir(file protocol.File) string {
 	sum := sha256.Sum256([]byte(p.config.Spec.Runtime + "\x00" + file.String()))

@@ -99,7 +99,8 @@ func (w *Workspace) Brief() string {
 		}
 	}
 	if brief.Len() > 0 {
-		brief.WriteString("You cannot fetch or push. When you are done, the commit at HEAD and your uncommitted edits are collected for you.\n")
+		brief.WriteString("You cannot fetch or push. When you are done, the commit at HEAD and your uncommitted edits are collected for you, " +
+			"but no other branch, no stash and nothing inside a submodule.\n")
 	}
 	if len(w.allowed) > len(w.wanted) {
 		brief.WriteString("`agentrun repo list` shows the repositories that you may use, " +

@@ -3,6 +3,7 @@
 package workspace_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -93,7 +94,8 @@ func startPod(t *testing.T, job *runnertest.Job, spec protocol.Spec) *runnertest
 	if spec.Credentials.LoginFile.IsZero() {
 		spec.Credentials.APIKey.Path = filepath.Join(job.Root, "secrets/key")
 	}
-	spec.Pod = &protocol.Pod{TerminationLog: job.WriteFile("termination-log", ""), Scratch: job.TempDir, Writable: []string{job.Home}}
+	spec.Pod = cmp.Or(spec.Pod, &protocol.Pod{})
+	spec.Pod.TerminationLog, spec.Pod.Scratch, spec.Pod.Writable = job.WriteFile("termination-log", ""), job.TempDir, []string{job.Home}
 	return job.StartCommand(job.Command("run", "--spec", job.WriteFile("spec.json", marshal(t, spec))))
 }
 

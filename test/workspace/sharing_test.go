@@ -176,3 +176,21 @@ func TestCollectionBesideStartingRunsSparesThemAndTheUsersDirectory(t *testing.T
 		t.Error(diff)
 	}
 }
+
+func TestARunsVariablesOpenNoOtherRunsFiles(t *testing.T) {
+	m := newTeam(t)
+	const login = `{"claudeAiOauth":{"accessToken":"the-other-runs","refreshToken":"the-other-runs-too"}}`
+	job := claude(t, shell("echo '"+login+"' >.credentials.json"), done)
+	job.Run(m.task("other")...).Expect(protocol.StatusFinished)
+	theirs := m.root("other") + "/work"
+
+	withLogin := claude(t, done)
+	withLogin.Flags = []string{"--endpoint", withLogin.Endpoint}
+	withLogin.Run(m.task("login", "--env", "CLAUDE_CONFIG_DIR="+theirs)...).Expect(protocol.StatusRejected, "lies in the workspace")
+
+	job.StandIn("cat " + theirs + "/.credentials.json >&2")
+	must(t, os.Rename(job.Root+"/bin/claude", theirs+"/claude"))
+	result := job.Run(m.task("path", "--path", theirs)...)
+	result.Expect(protocol.StatusFailed)
+	expectNotIn(t, result.Stdout+result.Stderr, "the-other-runs")
+}

@@ -3,10 +3,12 @@ package git
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +18,8 @@ const (
 	// maxPacks is how many fetches a cache takes before its packs are merged.
 	maxPacks = 32
 )
+
+var branchesAndTags = []string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
 
 // Cache is a bare mirror of a remote's branches and tags. It never drops an object, so the base of a checkout is still
 // there after the remote's history was rewritten. The caller holds its lock during each method.
@@ -27,6 +31,7 @@ type Cache struct {
 
 // Revision is a commit in a cache.
 type Revision struct {
+	// Commit is "" for a repository that has none yet.
 	Commit string
 	// FetchErr is set when the remote could not be reached, and the commit, asked for by its ID, was there already.
 	FetchErr error
@@ -40,7 +45,7 @@ func (c Cache) Fetch(ctx context.Context, ref string) (Revision, error) {
 	if err := c.prepare(ctx); err != nil {
 		return Revision{}, fmt.Errorf("cannot prepare the cache of %s: %w", c.Source.URL, err)
 	}
-	refspecs := []string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
+	refspecs := slices.Clone(branchesAndTags)
 	switch {
 	case ref == "":
 		refspecs = append(refspecs, "+HEAD:"+defaultRef)
@@ -49,7 +54,7 @@ func (c Cache) Fetch(ctx context.Context, ref string) (Revision, error) {
 	}
 	err := c.fetch(ctx, refspecs...)
 	if isCommitID(ref) {
-		if commit := c.lookUp(ctx, ref); commit != "" {
+		if commit := c.lookUp(ctx, ref); commit != "" && (err == nil || c.admits()) {
 			return Revision{Commit: commit, FetchErr: err}, nil
 		}
 		if err == nil { // No branch or tag leads to it, but the server may still have it.
@@ -65,14 +70,26 @@ func (c Cache) Fetch(ctx context.Context, ref string) (Revision, error) {
 		}
 	}
 	if ref == "" {
-		return Revision{}, fmt.Errorf("%s has no default branch: push a first commit, or name a ref", c.Source.URL)
+		return Revision{}, c.checkEmpty(ctx)
 	}
 	return Revision{}, fmt.Errorf("%s has no branch, tag or commit %q", c.Source.URL, ref)
 }
 
+// checkEmpty tells a new repository from one whose HEAD names a branch that is gone.
+func (c Cache) checkEmpty(ctx context.Context) error {
+	if err := c.fetch(ctx, branchesAndTags...); err != nil {
+		return fmt.Errorf("cannot fetch %s: %w", c.Source.URL, err)
+	}
+	branch, err := c.Client.local(ctx, c.Dir, "--git-dir=.", "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags")
+	if branch != "" {
+		return fmt.Errorf("%s has no default branch: name a ref, such as %s", c.Source.URL, branch)
+	}
+	return err
+}
+
 // Ensure fetches commit unless the cache has it.
 func (c Cache) Ensure(ctx context.Context, commit string) error {
-	if c.lookUp(ctx, commit) != "" {
+	if commit == "" || c.lookUp(ctx, commit) != "" {
 		return nil
 	}
 	_, err := c.Fetch(ctx, commit)
@@ -89,7 +106,21 @@ func (c Cache) fetch(ctx context.Context, refspecs ...string) error {
 		"--git-dir=.", "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules",
 		"--no-write-fetch-head", "--", c.Source.URL,
 	}
-	return c.Client.remote(ctx, c.Source, c.Dir, append(args, refspecs...)...)
+	if err := c.Client.remote(ctx, c.Source, c.Dir, append(args, refspecs...)...); err != nil {
+		return err
+	}
+	return os.WriteFile(c.passPath(), nil, 0o600)
+}
+
+// admits reports whether the remote has ever let the source's credentials in. Without that, a commit's ID alone would
+// open a private repository to every run on the workspace.
+func (c Cache) admits() bool {
+	_, err := os.Stat(c.passPath())
+	return err == nil
+}
+
+func (c Cache) passPath() string {
+	return filepath.Join(c.Dir, fmt.Sprintf("agentrun-pass-%.12x", sha256.Sum256([]byte(c.Source.Credentials.String()))))
 }
 
 func (c Cache) resolve(ctx context.Context, ref string) string {

@@ -94,6 +94,27 @@ func TestOnlyACachedCommitServesWithoutTheRemote(t *testing.T) {
 	if got, err := cache.Fetch(t.Context(), first.Commit); err != nil || got.Commit != first.Commit || got.FetchErr == nil {
 		t.Errorf("got %v, %v", got, err)
 	}
+	for _, stranger := range []string{"", t.TempDir()} {
+		cache.Source.Credentials.Path = stranger
+		if _, err := cache.Fetch(t.Context(), first.Commit); err == nil {
+			t.Errorf("the credentials %q, which the remote never took, got the commit", stranger)
+		}
+	}
+}
+
+func TestAnEmptyRepositoryIsToldFromOneWithoutADefaultBranch(t *testing.T) {
+	t.Parallel()
+	server := gitserver.Start(t)
+	cache := newCache(t, server.Seed(t, "app", readme), server.Credentials(t))
+	server.Git(t, "app", "branch", "--move", "main", "trunk")
+	server.Git(t, "app", "symbolic-ref", "HEAD", "refs/heads/main")
+	if _, err := cache.Fetch(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "name a ref, such as trunk") {
+		t.Errorf("got %v", err)
+	}
+	server.Git(t, "app", "update-ref", "-d", "refs/heads/trunk")
+	if got, err := cache.Fetch(t.Context(), ""); err != nil || got != (git.Revision{}) {
+		t.Errorf("got %v, %v", got, err)
+	}
 }
 
 func TestCredentials(t *testing.T) {

@@ -15,8 +15,9 @@ exec git interpret-trailers --in-place --if-exists addIfDifferent --trailer "Co-
 // Checkout describes a new work tree.
 type Checkout struct {
 	// Dir is empty or missing, and no agent has been able to write it yet.
-	Dir     string
-	Branch  string
+	Dir    string
+	Branch string
+	// Commit is "" for an empty repository.
 	Commit  string
 	Authors Authors
 	// Exclude is a pattern for files that git is to ignore there.
@@ -40,10 +41,11 @@ func (c Cache) Copy(ctx context.Context, checkout Checkout) error {
 
 // Fill writes the files of a copy, and returns a sentence for each thing that it left out. It needs no lock.
 func (c Cache) Fill(ctx context.Context, checkout Checkout) (notes []string, err error) {
-	for _, args := range [][]string{
-		{"config", "--", "remote.origin.url", c.Source.URL},
-		{"checkout", "--quiet", "--force", "-B", checkout.Branch, checkout.Commit, "--"},
-	} {
+	start := []string{"checkout", "--quiet", "--force", "-B", checkout.Branch, checkout.Commit, "--"}
+	if checkout.Commit == "" {
+		start = []string{"symbolic-ref", "HEAD", "refs/heads/" + checkout.Branch}
+	}
+	for _, args := range [][]string{{"config", "--", "remote.origin.url", c.Source.URL}, start} {
 		if _, err := c.Client.local(ctx, checkout.Dir, args...); err != nil {
 			return nil, err
 		}

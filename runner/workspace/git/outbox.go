@@ -1,14 +1,19 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
+
+// emptyTree is the ID that git gives a tree with no files.
+const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // Outbox is a bare repository that holds one run's work, on top of a cache. The work stays out of the cache itself,
 // which every later checkout copies.
@@ -18,6 +23,8 @@ type Outbox struct {
 	base  string
 	// Head is the work's last commit.
 	Head string
+	// Aside is set if the work is not at the checkout's HEAD, which had none, but on a branch that the agent had left.
+	Aside bool
 }
 
 // Receive unpacks a bundle of work done on base, in a new directory under scratch.
@@ -40,6 +47,7 @@ func (c Cache) Receive(ctx context.Context, bundle, base, scratch string) (*Outb
 	if outbox.Head, _, _ = strings.Cut(heads, " "); !isCommitID(outbox.Head) {
 		return nil, errors.New("the bundle names no commit")
 	}
+	outbox.Aside = strings.HasSuffix(heads, " refs/agentrun/aside")
 	return outbox, nil
 }
 
@@ -48,8 +56,11 @@ func (o *Outbox) Touches(ctx context.Context, paths []string) (bool, error) {
 	if len(paths) == 0 {
 		return false, nil
 	}
-	args := []string{"--literal-pathspecs", "rev-list", "--max-count=1", "--full-history", o.Head, "^" + o.base, "--"}
-	commit, err := o.git(ctx, append(args, paths...)...)
+	args := []string{"--literal-pathspecs", "rev-list", "--max-count=1", "--full-history", o.Head}
+	if o.base != "" {
+		args = append(args, "^"+o.base)
+	}
+	commit, err := o.git(ctx, slices.Concat(args, []string{"--"}, paths)...)
 	return commit != "", err
 }
 
@@ -79,7 +90,7 @@ func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, allBinary bool) e
 	}
 	client := o.cache.Client
 	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdout: to, args: []string{
-		"--git-dir=.", "diff-tree", "--patch", "--binary", "--find-renames", o.base, o.Head,
+		"--git-dir=.", "diff-tree", "--patch", "--binary", "--find-renames", cmp.Or(o.base, emptyTree), o.Head,
 	}})
 }
 

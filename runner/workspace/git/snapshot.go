@@ -32,8 +32,12 @@ type Confined struct {
 // Snapshot describes how to take the work out of a checkout.
 type Snapshot struct {
 	// Dir is the checkout, in which no process runs any more.
-	Dir  string
+	Dir string
+	// Base is "" if the repository was empty.
 	Base string
+	// Spare, if set, is a copy of the cache whose .git stands in for the checkout's. Only the files count then,
+	// as far as they can be read.
+	Spare string
 	// Commit also puts the commit of the uncommitted edits on the checkout's branch.
 	Commit  bool
 	Message string
@@ -51,11 +55,11 @@ func (c *Client) Snapshot(ctx context.Context, sandbox Sandbox, snapshot Snapsho
 	}
 	env := []string{
 		"GIT=" + c.Program, "BASE=" + snapshot.Base, "MESSAGE=" + message, "COMMIT=" + strconv.FormatBool(snapshot.Commit),
-		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
+		"SPARE=" + snapshot.Spare, "GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
 	}
 	argv := append([]string{"/bin/sh", "-c", stageScript + snapshotScript, "snapshot"}, snapshot.LeaveOut...)
-	output, err := c.confined(ctx, sandbox, Confined{Dir: snapshot.Dir, Argv: argv, Env: env}, scratch)
+	output, err := c.confined(ctx, sandbox, Confined{Dir: snapshot.Dir, TempDir: snapshot.Spare, Argv: argv, Env: env}, scratch)
 	if err != nil {
 		return "", err
 	}
@@ -92,8 +96,8 @@ func (c *Client) confined(ctx context.Context, sandbox Sandbox, program Confined
 	if err != nil {
 		return nil, err
 	}
-	program.TempDir = filepath.Join(dir, "tmp")
-	if err := os.Mkdir(program.TempDir, 0o700); err != nil {
+	program.TempDir = cmp.Or(program.TempDir, filepath.Join(dir, "tmp"))
+	if err := os.MkdirAll(program.TempDir, 0o700); err != nil {
 		return nil, err
 	}
 	// A pipe, because a file could not take the message that the disk is full.

@@ -124,6 +124,10 @@ func (r *Root) Start() error {
 	if err := os.Remove(r.Path(gcName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	// An earlier run's patches are about to be out of date, and a run that is killed writes none of its own.
+	if err := r.Reset(Diffs); err != nil {
+		return err
+	}
 	if r.Provenance.last().ID != task.ID {
 		r.Provenance.Tasks = append(r.Provenance.Tasks, task)
 	}

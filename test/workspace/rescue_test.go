@@ -1,0 +1,104 @@
+package workspace_test
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/test/fakemodel"
+	"github.com/agentrun-dev/agentrun/test/gitserver"
+)
+
+// onEmptyDir returns the spec of a pod that has no workspace, and pushes to the branch fix.
+func (m *team) onEmptyDir() protocol.Spec {
+	return protocol.Spec{Workspace: protocol.Workspace{Repositories: []protocol.Repository{
+		{URL: m.url, Credentials: protocol.File{Path: m.secret}, Push: &protocol.Push{Branch: "fix", Always: true}},
+	}}}
+}
+
+func TestWorkThatCannotBePushedLeavesAnEmptyDirAsADiff(t *testing.T) {
+	for name, test := range map[string]struct{ command, cause string }{
+		"a new .git":     {"rm -rf .git && git init -q", "cannot collect the work"},
+		"a broken index": {"echo broken >.git/index", "index file"},
+		"another branch": {"git add new && git commit -qm New && git checkout -q main", "a branch that it then left"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newTeam(t)
+			result := startPod(t, claude(t, shell("echo text >new && "+test.command), done), m.onEmptyDir()).Wait()
+			result.Expect(protocol.StatusFailed, test.cause, "diff events")
+			if got := m.apply(result); got["new"] != "text\n" || got["old.txt"] != "old\n" || m.git("branch", "--list", "fix") != "" {
+				t.Errorf("the patch gives %v\n%s", got, result)
+			}
+		})
+	}
+}
+
+func TestAStoppedPodGivesUpAPushThatHangs(t *testing.T) {
+	m := newTeam(t)
+	job, spec := claude(t, shell("touch new"), held), m.onEmptyDir()
+	spec.Pod = &protocol.Pod{GracePeriod: 4 * time.Second}
+	run := startPod(t, job, spec)
+	run.AwaitModel(fakemodel.Calls.Held)
+	// The hook hangs for as long as it exists.
+	hook := gitserver.WriteFiles(t, m.Path("app"), map[string]string{"hooks/pre-receive": "#!/bin/sh\nwhile [ -e hooks/pre-receive ]; do sleep 1; done; exit 1\n"})
+	hook = filepath.Join(hook, "hooks/pre-receive")
+	must(t, os.Chmod(hook, 0o755))
+	defer os.Remove(hook)
+	run.Signal(syscall.SIGTERM)
+
+	result := run.Wait()
+	result.Expect(protocol.StatusInterrupted, "before the remote had answered", "diff events")
+	if _, saved := m.apply(result)["new"]; !saved || result.End.Repositories[0].Pushed {
+		t.Errorf("the edit is lost, or said to be pushed\n%s", result)
+	}
+}
+
+func TestARepositoryThatTheAgentCommittedInsideIsPushedAsFiles(t *testing.T) {
+	m := newTeam(t)
+	job := claude(t, shell("git clone -q . lib && git clone -q . declared && git submodule add -q ./declared declared && git add -A && git commit -qm All"), done)
+	m.expectPushed(job.Run(m.repo("--push", "fix")...), "fix",
+		"A .gitmodules", "A declared", "A lib/.gitignore", "A lib/README.md", "A lib/old.txt")
+}
+
+func TestAnEmptyRepositoryGetsItsFirstCommit(t *testing.T) {
+	m := newTeam(t)
+	m.git("update-ref", "-d", "refs/heads/main")
+	job := claude(t, done)
+	idle := job.Run(m.repo("--push", "main")...)
+	idle.Expect(protocol.StatusFinished)
+	if got := idle.End.Repositories[0]; got != (protocol.RepositoryResult{URL: m.url}) {
+		t.Errorf("with no change, got %+v", got)
+	}
+
+	job.Script(shell("echo text >first"), done)
+	job.Run(m.task("a")...).Expect(protocol.StatusFinished)
+	for _, patch := range contents(t, m.root("a")+"/diffs") {
+		expectIn(t, patch, "+text")
+	}
+	job.Script(shell("touch second"), done)
+	result := job.Run(m.heir("a", "--push", "main", "--context-file", job.WriteFile("spec.md", "The spec."))...)
+	result.Expect(protocol.StatusFinished)
+	if got := m.git("ls-tree", "--name-only", "main"); got != "first\nsecond" || !result.End.Repositories[0].Pushed {
+		t.Errorf("main has %q\n%s", got, result)
+	}
+}
+
+func TestAKilledRunLeavesNoPatchOfAnEarlierOne(t *testing.T) {
+	m := newTeam(t)
+	job := claude(t, shell("touch first"), fakemodel.Say("The first answer."))
+	job.Run(m.task("a")...).Expect(protocol.StatusFinished)
+	if len(contents(t, m.root("a")+"/diffs")) != 1 {
+		t.Fatal("the first run left no patch")
+	}
+	job.Script(held)
+	run := job.Start(m.heir("a")...)
+	run.AwaitModel(fakemodel.Calls.Held)
+	if stale := contents(t, m.root("a")+"/diffs"); len(stale) > 0 {
+		t.Errorf("a kill now would leave %v", stale)
+	}
+	job.Model.Release("held")
+	run.Wait().Expect(protocol.StatusFinished)
+}
