@@ -119,10 +119,13 @@ func TestAnMCPServerThatDoesNotStart(t *testing.T) {
 		t.Parallel()
 		job := runnertest.New(t, runtime, done)
 		result := job.Run("--mcp-config", job.WriteFile("mcp.json", `{"mcpServers":{"lab":{"command":"/bin/false"}}}`))
-		if runtime == "codex" {
+		switch runtime {
+		case "codex":
 			result.Expect(protocol.StatusFailed)
 			expectIn(t, result.Stderr, "MCP servers failed to initialize: lab")
-		} else {
+		case "claude-code":
+			result.Expect(protocol.StatusFailed, `the MCP server "lab" did not start`)
+		default:
 			result.Expect(protocol.StatusFinished)
 		}
 	})

@@ -21,6 +21,8 @@ type line struct {
 	ToolUseID string `json:"tool_use_id"`
 	Status    string
 	Tasks     []struct{}
+	// Servers are the MCP servers, as an init line finds them.
+	Servers []struct{ Name, Status string } `json:"mcp_servers"`
 
 	// result
 	IsError          bool `json:"is_error"`

@@ -2,6 +2,7 @@ package claudecode
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -116,6 +117,13 @@ func (t *translator) system(l *line) []runtime.Record {
 	switch l.Subtype {
 	case "init":
 		t.resting = false
+		// The CLI itself would go on without the server's tools.
+		for _, server := range l.Servers {
+			if len(t.replies) == 0 && (server.Status == "failed" || server.Status == "needs-auth") {
+				return []runtime.Record{runtime.Abort{Detail: fmt.Sprintf(
+					"the MCP server %q did not start (%s): check its command, or its URL, its headers and the allowed hosts", server.Name, server.Status)}}
+			}
+		}
 	case "background_tasks_changed":
 		t.background = len(l.Tasks)
 	case "permission_denied":
