@@ -67,10 +67,17 @@ func checkOverrides(own *v1alpha1.RunSettings, template *v1alpha1.AgentRunTempla
 // checkKeyOwner keeps the template's key with its provider. Besides an endpoint, the runtime and pi's model choose
 // where a key goes, and some of pi's providers hand it to the agent.
 func checkKeyOwner(own, template *v1alpha1.RunSettings) error {
+	runtime := cmp.Or(own.Runtime, template.Runtime)
+	// Where the credentials name no key, the runtime takes one from env. Another runtime would leave it to the agent.
+	_, keyed := findSecret(reflect.ValueOf(cmp.Or(own.Credentials, template.Credentials)))
+	if path, found := findSecret(reflect.ValueOf(template.Env)); found && !keyed && own.Env == nil {
+		if own.Credentials != nil || runtime != template.Runtime {
+			return fmt.Errorf("spec.credentials and spec.runtime must stay the template's, because its env%s may hold the model's key", path)
+		}
+	}
 	if own.Credentials != nil || template.Credentials == nil {
 		return nil
 	}
-	runtime := cmp.Or(own.Runtime, template.Runtime)
 	if runtime != template.Runtime && template.Credentials.Endpoint == "" {
 		return fmt.Errorf("spec.runtime %s could send the template's key to another provider: the template must set credentials.endpoint to allow that", runtime)
 	}
