@@ -33,8 +33,7 @@ spec:
           credentials:
             apiKey: {name: anthropic, key: api-key}
           repositories:
-            - secretRef: {name: git}
-              push: {}
+            - push: {} # Its Secret comes from the AgentWorkspace named default, which must list it.
           limits: {maxCostUSD: "5"}
       params:
         - {name: prompt, value: "Fix this, with a test: $(tasks.triage.results.output-summary)"}

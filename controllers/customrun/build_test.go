@@ -53,8 +53,8 @@ var builds = map[string]string{
 	embed(`limits: {timeout: 5m}`) + ", timeout: 3h":                                  `limits: {timeout: 5m}`,
 	embed(`promptFrom: {configMapKeyRef: {name: a, key: b}}`) + params("prompt", "p"): `prompt: p`,
 	embed(`limits: {maxTurns: 3}`) + params("maxTokens", "9"):                         `limits: {maxTurns: 3, maxTokens: 9}`,
-	embed(`repositories: [{secretRef: {name: git}}]`) + params("pushBranch", "b", "repository", "u", "ref", "r"): `
-		repositories: [{url: u, ref: r, secretRef: {name: git}, push: {branch: b}}]`,
+	embed(`repositories: [{push: {when: Always}}]`) + params("pushBranch", "b", "repository", "u", "ref", "r"): `
+		repositories: [{url: u, ref: r, push: {branch: b, when: Always}}]`,
 }
 
 func TestBuild(t *testing.T) {
@@ -95,6 +95,8 @@ var refusals = map[string]string{
 	embed("localDirectory: {claimName: d}") + onClaim:                 "remove one of the two",
 	embed("repositories: [{url: a}]") + params("repository", "b"):     "has a url already",
 	embed("repositories: [{url: a}, {url: b}]") + params("ref", "r"):  "cannot tell which",
+
+	embed("repositories: [{secretRef: {name: git}}]") + params("repository", "u"): "whatever host the param names",
 }
 
 func TestBuildRefuses(t *testing.T) {

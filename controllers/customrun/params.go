@@ -126,10 +126,14 @@ func onRepository(set func(*v1alpha1.Repository, string) error) func(*spec, stri
 	}
 }
 
-// setURL replaces no URL, so that a Secret that was written beside one is never sent to another.
+// setURL never chooses where a Secret is sent.
 func setURL(repository *v1alpha1.Repository, url string) error {
 	if repository.URL != "" {
 		return errors.New("the embedded spec has a url already: remove one of the two")
+	}
+	if repository.SecretRef != nil {
+		return errors.New("the embedded spec's secretRef would go to whatever host the param names: " +
+			"write the url beside it, or list the repository with its secretRef on the AgentWorkspace")
 	}
 	repository.URL = url
 	return nil
