@@ -112,7 +112,7 @@ func FuzzLoad(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for model, price := range table.prices {
+		for model, price := range table.extra {
 			if price.WorstCase(math.MaxInt64, math.MaxInt64) < 0 {
 				t.Errorf("%q has a negative cost", model)
 			}

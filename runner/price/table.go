@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,33 +19,43 @@ import (
 )
 
 //go:embed prices.json
-var builtIn []byte
+var builtInFile []byte
+
+// builtIn is read when the first price is needed, so that no run's start waits for it.
+var builtIn = sync.OnceValue(func() map[string]Price {
+	prices, err := parseFile(builtInFile)
+	if err != nil {
+		panic(err)
+	}
+	return prices
+})
 
 // Table maps models to prices.
 type Table struct {
-	prices map[string]Price
+	extra map[string]Price
 }
 
 // Load returns the built-in prices, extended and overridden by the file extra, which may be empty.
 func Load(extra []byte) (*Table, error) {
-	table := &Table{prices: map[string]Price{}}
-	for _, file := range [][]byte{builtIn, extra} {
-		if err := table.add(file); err != nil {
-			return nil, err
-		}
+	prices, err := parseFile(extra)
+	if err != nil {
+		return nil, err
 	}
-	return table, nil
+	return &Table{extra: prices}, nil
 }
 
 var dateSuffix = regexp.MustCompile(`-(\d{8}|\d{4}-\d\d-\d\d)$`)
 
 // Lookup returns a model's price. A dated name with no entry of its own has that of the name without the date.
 func (t *Table) Lookup(model string) (Price, bool) {
-	price, ok := t.prices[model]
-	if !ok {
-		price, ok = t.prices[dateSuffix.ReplaceAllString(model, "")]
+	for _, name := range []string{model, dateSuffix.ReplaceAllString(model, "")} {
+		for _, prices := range []map[string]Price{t.extra, builtIn()} {
+			if price, ok := prices[name]; ok {
+				return price, true
+			}
+		}
 	}
-	return price, ok
+	return Price{}, false
 }
 
 // Example returns a price file for a model, for messages that ask the user to write one.
@@ -53,23 +64,24 @@ func Example(model string) string {
 	return fmt.Sprintf(`{%s:{"input":"3","output":"15","cacheRead":"0.3","cacheWrite":"3.75"}}`, name)
 }
 
-func (t *Table) add(file []byte) error {
+func parseFile(file []byte) (map[string]Price, error) {
 	file = bytes.TrimSpace(bytes.TrimPrefix(file, []byte("\ufeff")))
 	if len(file) == 0 {
-		return nil
+		return nil, nil
 	}
 	var entries map[string]jsontext.Value
 	if err := json.Unmarshal(file, &entries); err != nil {
-		return fmt.Errorf("the prices must be JSON such as %s: %w", Example("MODEL"), err)
+		return nil, fmt.Errorf("the prices must be JSON such as %s: %w", Example("MODEL"), err)
 	}
+	prices := map[string]Price{}
 	for _, model := range slices.Sorted(maps.Keys(entries)) {
 		price, err := parsePrice(entries[model])
 		if err != nil {
-			return fmt.Errorf("the price of %q: %w; write it in dollars per million tokens, as in %s", model, err, Example(model))
+			return nil, fmt.Errorf("the price of %q: %w; write it in dollars per million tokens, as in %s", model, err, Example(model))
 		}
-		t.prices[model] = price
+		prices[model] = price
 	}
-	return nil
+	return prices, nil
 }
 
 func parsePrice(entry jsontext.Value) (price Price, err error) {
