@@ -19,11 +19,11 @@ const answer = `
 echo '{"type":"assistant","message":{"id":"last","model":"claude-sonnet-4-5","content":[{"type":"text","text":"Done."}]}}'
 echo '{"type":"result","subtype":"success","result":"Done."}'`
 
-// standIn returns a job whose CLI runs a script and then answers.
+// standIn returns a job whose CLI runs a script and then answers. It is for sh, which starts sooner than bash.
 func standIn(b *testing.B, script string) *runnertest.Job {
 	b.Helper()
 	job := runnertest.New(b, "claude-code")
-	job.StandIn(script + answer)
+	must(b, os.Chmod(job.WriteFile("bin/claude", "#!/bin/sh\n"+script+answer), 0o700))
 	return job
 }
 

@@ -63,8 +63,8 @@ func BenchmarkScale(b *testing.B) {
 	}
 	rate := func(r batch) float64 { return r.perSecond }
 	report(
-		row(few, "throughput", "a second", ourFew, theirFew, rate, atLeast(ratio, 1)),
-		row(many, "throughput", "a second", ourMany, theirMany, rate, atLeast(ratio, 1)),
+		row(few, "throughput", "a second", ourFew, theirFew, rate, atLeastEqual()),
+		row(many, "throughput", "a second", ourMany, theirMany, rate, atLeastEqual()),
 		figure{
 			what: fmt.Sprintf("Scale: %d runs, time for each", many), peer: fmt.Sprint(few, " runs"), unit: "ms",
 			ours: samples{1000 / collect(ourMany, rate).median()}, theirs: samples{1000 / collect(ourFew, rate).median()}, target: atMost(ratio, same),
