@@ -34,7 +34,8 @@ func (d *delivery) emitDiff(ctx context.Context, outbox *git.Outbox) error {
 }
 
 // writePatch writes a patch that is valid UTF-8, as JSON needs, and returns the number of its pieces.
-// The file appears whole or not at all.
+// The file appears whole or not at all. One for events is also encoded if masking would change it: a database's
+// password may be a word such as "postgres", and the patch is the only copy of the work.
 func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces int, err error) {
 	path := filepath.Join(d.root.Path(store.Scratch), "patch")
 	for _, allBinary := range []bool{false, true} {
@@ -49,7 +50,7 @@ func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces i
 		pieces = 0
 		err = eachPiece(path, func(piece []byte) {
 			pieces++
-			valid = valid && utf8.Valid(piece)
+			valid = valid && utf8.Valid(piece) && (allBinary || d.lasting() || d.config.Mask(string(piece)) == string(piece))
 		})
 		if err != nil {
 			return 0, err

@@ -32,6 +32,8 @@ type Config struct {
 	TempDir string
 	// OnSecret is told of each git credential.
 	OnSecret func(string)
+	// Mask is what becomes of an event's text.
+	Mask func(string) string
 }
 
 // Plan is a checked request for a run's files.

@@ -36,6 +36,15 @@ func TestWorkThatCannotBePushedLeavesAnEmptyDirAsADiff(t *testing.T) {
 	}
 }
 
+func TestMaskingLeavesADiffExact(t *testing.T) {
+	m := newTeam(t)
+	result := claude(t, shell(`echo "image: $DB_PASSWORD" >compose.yaml`), done).Run(m.repo("--env", "DB_PASSWORD=postgres")...)
+	expectNotIn(t, result.Stdout, "postgres")
+	if got := m.apply(result)["compose.yaml"]; got != "image: postgres\n" {
+		t.Errorf("the patch gives %q", got)
+	}
+}
+
 func TestAStoppedPodGivesUpAPushThatHangs(t *testing.T) {
 	m := newTeam(t)
 	job, spec := claude(t, shell("touch new"), held), m.onEmptyDir()
