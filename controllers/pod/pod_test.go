@@ -142,6 +142,8 @@ func TestRefusals(t *testing.T) {
 		`pod: {volumeMounts: [{name: agentrun-inputs, mountPath: /key}]}`:   "spec.pod.volumeMounts[0].name",
 		`env: [{name: A, value: a, valueFrom: {fieldRef: {fieldPath: x}}}]`: "spec.env[0]",
 
+		`pod: {volumes: [{name: v, projected: {sources: [{serviceAccountToken: {path: t}}]}}]}`: "a Kubernetes token",
+
 		mount("data"):                   "not absolute",
 		mount("/"):                      "overlaps",
 		mount("/usr/local/bin"):         "overlaps",

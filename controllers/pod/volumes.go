@@ -58,6 +58,9 @@ func checkVolumes(volumes []corev1.Volume, mounts []corev1.VolumeMount) error {
 		if strings.HasPrefix(volume.Name, volumePrefix) {
 			return fmt.Errorf("spec.pod.volumes[%d].name: names that start with %s are reserved", i, volumePrefix)
 		}
+		if volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, isKubernetesToken) {
+			return fmt.Errorf("spec.pod.volumes[%d] would give the agent a Kubernetes token: name the audience of another service", i)
+		}
 	}
 	for i, mount := range mounts {
 		// Otherwise a run could mount the runner's inputs a second time, where the sandbox does not hide them.
@@ -74,6 +77,11 @@ func checkVolumes(volumes []corev1.Volume, mounts []corev1.VolumeMount) error {
 		}
 	}
 	return nil
+}
+
+// isKubernetesToken reports a token with no audience, which is one for the API server.
+func isKubernetesToken(source corev1.VolumeProjection) bool {
+	return source.ServiceAccountToken != nil && source.ServiceAccountToken.Audience == ""
 }
 
 // within reports whether name is dir or lies under it.
