@@ -13,7 +13,7 @@ import (
 
 // homeCredentials are where programs usually keep their credentials, under a home directory.
 var homeCredentials = []string{
-	".ssh", ".aws", ".gnupg", ".kube", ".netrc", ".git-credentials", ".docker", ".config/gh", ".config/gcloud",
+	".ssh", ".aws", ".gnupg", ".kube", ".netrc", ".git-credentials", ".config/git/credentials", ".docker", ".config/gh", ".config/gcloud",
 }
 
 // planHidden lists what the agent may not read.
@@ -70,8 +70,9 @@ func (p *plan) hide(paths ...string) {
 		if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			continue
 		}
-		if path, err := filepath.Abs(path); err == nil && realPath(path) != p.workDir {
-			p.hidden = appendNew(p.hidden, realPath(path))
+		absolute, err := filepath.Abs(path)
+		if target := realPath(absolute); err == nil && target != p.workDir {
+			p.hidden = appendNew(p.hidden, target)
 		}
 	}
 }
@@ -80,11 +81,12 @@ func (p *plan) hide(paths ...string) {
 // such as ~/.claude/local. A workspace is no such place: the exception would show every run on it.
 func (p *plan) installation() []string {
 	var readable []string
+	executables := []string{p.executable, realPath(p.executable)}
 	for _, hidden := range p.hidden {
 		if p.files != nil && slices.Contains(p.files.Hidden(), hidden) {
 			continue
 		}
-		for _, executable := range []string{p.executable, realPath(p.executable)} {
+		for _, executable := range executables {
 			if inside, ok := strings.CutPrefix(executable, hidden+"/"); ok && !slices.Contains(p.spec.Sandbox.DenyRead, hidden) {
 				top, _, _ := strings.Cut(inside, "/")
 				readable = appendNew(readable, filepath.Join(hidden, top))

@@ -14,7 +14,8 @@ func TestCredentialsAreUnreadableByDefault(t *testing.T) {
 		t.Run(backend, func(t *testing.T) {
 			job := standIn(t, `grep -rl `+canary+` "$ROOT"/{home,secrets,sessions,tmp} >found 2>/dev/null; result done`)
 			planted := []string{
-				"home/.ssh/id", "home/.netrc", "home/.config/gh/hosts.yml", "home/.claude/.credentials.json", "home/.codex/auth.json",
+				"home/.ssh/id", "home/.netrc", "home/.config/git/credentials",
+				"home/.config/gh/hosts.yml", "home/.claude/.credentials.json", "home/.codex/auth.json",
 				"home/.pi/agent/auth.json", "sessions/codex/other.jsonl", "secrets/denied",
 			}
 			for _, name := range planted {
