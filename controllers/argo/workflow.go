@@ -13,7 +13,7 @@ var (
 	workflowKind = workflows.GroupVersion().WithKind("Workflow")
 )
 
-// LabelOnExit, with the value "true", marks a run of an exit handler. Argo gives the handler's pods the same label.
+// LabelOnExit is "true" on a run of an exit handler. Argo gives the handler's pods the same label.
 const LabelOnExit = "workflows.argoproj.io/on-exit"
 
 // workflow mirrors what decides whether a Workflow still wants its runs. It is never written back.

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// quotaInterval is the wait after a ResourceQuota has refused an AgentRun.
-	quotaInterval   = 10 * time.Second
+	// createInterval is the wait before another try to create an AgentRun.
+	createInterval  = 10 * time.Second
 	maxMessageBytes = 4096
 )
 
@@ -48,7 +48,8 @@ func (a *attempt) advance(ctx context.Context) error {
 	err := a.Live.Get(ctx, client.ObjectKey{Namespace: a.task.Namespace, Name: a.task.runName()}, run)
 	switch {
 	case apierrors.IsNotFound(err):
-		return a.start(ctx)
+		a.start(ctx)
+		return nil
 	case err != nil:
 		return err
 	case !metav1.IsControlledBy(run, a.task):
@@ -75,37 +76,39 @@ func (a *attempt) late(at metav1.Time) bool {
 }
 
 // start makes the attempt's run, unless it had one or is over.
-func (a *attempt) start(ctx context.Context) error {
+func (a *attempt) start(ctx context.Context) {
+	run, err := a.task.build()
 	switch earlier := a.task.Status.ExtraFields.AgentRun; {
 	case a.task.cancelled():
 		a.endCancelled()
-		return nil
 	case earlier != "":
 		a.end(metav1.ConditionFalse, string(v1alpha1.ReasonResultLost), "AgentRun "+earlier+" was removed before its outcome was read")
-		return nil
+	case err != nil:
+		a.reject(err)
 	case a.late(a.now):
 		a.failTimedOut()
-		return nil
+	default:
+		a.create(ctx, run)
 	}
+}
 
-	run, err := a.task.build()
-	if err != nil {
-		a.reject(err)
-		return nil
+func (a *attempt) create(ctx context.Context, run *v1alpha1.AgentRun) {
+	// An obstacle goes to the status, where the pipeline's author sees it and where the timeout's start is kept.
+	hold := func(reason v1alpha1.Reason, err error) {
+		a.mark(metav1.ConditionUnknown, string(reason), "cannot create the AgentRun yet: "+err.Error())
+		a.wait = min(cmp.Or(a.wait, createInterval), createInterval)
 	}
 	switch err := a.Client.Create(ctx, run); {
 	case err == nil:
 		a.task.Status.ExtraFields.AgentRun = run.Name
 		a.report(run)
 	case agentrun.OverQuota(err):
-		a.mark(metav1.ConditionUnknown, string(v1alpha1.ReasonQueued), err.Error())
-		a.wait = min(cmp.Or(a.wait, quotaInterval), quotaInterval)
+		hold(v1alpha1.ReasonQueued, err)
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
 		a.reject(err)
 	default:
-		return err
+		hold(v1alpha1.ReasonStarting, err)
 	}
-	return nil
 }
 
 func (a *attempt) report(run *v1alpha1.AgentRun) {

@@ -21,19 +21,27 @@ type spec = v1alpha1.AgentRunSpec
 // setters put a param's value in one field, whose bounds the API server then checks. Values often come from a
 // webhook or from an earlier agent, so none can name a Secret, an endpoint, an image or a host to allow.
 var setters = map[string]func(s *spec, value string) error{
-	"prompt":       func(s *spec, v string) error { s.Prompt, s.PromptFrom = v, nil; return nil },
-	"runtime":      func(s *spec, v string) error { s.Runtime = v1alpha1.Runtime(v); return nil },
-	"model":        func(s *spec, v string) error { s.Model = v; return nil },
-	"effort":       func(s *spec, v string) error { s.Effort = v; return nil },
-	"continueFrom": func(s *spec, v string) error { s.ContinueFrom = &v1alpha1.LocalReference{Name: v}; return nil },
-	"maxCostUSD":   func(s *spec, v string) error { limits(s).MaxCostUSD = v; return nil },
+	"prompt":       plain(func(s *spec, v string) { s.Prompt, s.PromptFrom = v, nil }),
+	"runtime":      plain(func(s *spec, v string) { s.Runtime = v1alpha1.Runtime(v) }),
+	"model":        plain(func(s *spec, v string) { s.Model = v }),
+	"effort":       plain(func(s *spec, v string) { s.Effort = v }),
+	"continueFrom": plain(func(s *spec, v string) { s.ContinueFrom = &v1alpha1.LocalReference{Name: v} }),
+	"maxCostUSD":   plain(func(s *spec, v string) { limits(s).MaxCostUSD = v }),
 	"maxTurns":     func(s *spec, v string) error { return setCount(&limits(s).MaxTurns, v) },
 	"maxTokens":    func(s *spec, v string) error { return setCount(&limits(s).MaxTokens, v) },
 	"timeout":      setTimeout,
 	"outputSchema": setOutputSchema,
 	"repository":   onRepository(setURL),
-	"ref":          onRepository(func(r *v1alpha1.Repository, v string) error { r.Ref = v; return nil }),
-	"pushBranch":   onRepository(func(r *v1alpha1.Repository, v string) error { ensure(&r.Push).Branch = v; return nil }),
+	"ref":          onRepository(plain(func(r *v1alpha1.Repository, v string) { r.Ref = v })),
+	"pushBranch":   onRepository(plain(func(r *v1alpha1.Repository, v string) { ensure(&r.Push).Branch = v })),
+}
+
+// plain makes a setter for a field that takes any text.
+func plain[T any](set func(*T, string)) func(*T, string) error {
+	return func(target *T, value string) error {
+		set(target, value)
+		return nil
+	}
 }
 
 // applyParams lays params over a spec. A blank one sets nothing, which lets a pipeline's param default to "".

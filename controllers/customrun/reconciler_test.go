@@ -153,6 +153,17 @@ func TestEachAttemptHasItsOwnTimeout(t *testing.T) {
 	}
 }
 
+func TestARunThatCannotBeCreatedStillTimesOut(t *testing.T) {
+	f := setUp(t)
+	f.Fail(func(request string) error {
+		return map[string]error{"POST agentruns": errors.New("a webhook is down")}[request]
+	})
+	task := f.task("task", complete).Create()
+	task.Await("the cause", func() bool { return strings.Contains(task.Status.Succeeded().Message, "a webhook is down") })
+	f.Patch(task.Unstructured, `{"spec":{"timeout":"1s"}}`)
+	task.Expect("CustomRunTimedOut")
+}
+
 func TestARemovedRunIsNotMadeAgain(t *testing.T) {
 	f := setUp(t)
 	deleted, forced := f.task("deleted", complete+", retries: 1").Create(), f.task("forced", complete+", retries: 1").Create()
