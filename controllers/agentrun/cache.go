@@ -74,12 +74,12 @@ func (r *Reconciler) listRuns(ctx context.Context, namespace, index, key string)
 }
 
 // TrimRun drops from a cached run what is large and not needed. Of a finished run that includes the prompt, the
-// result and the output: read those from the API server.
+// result, the output and the usage: read those from the API server.
 func TrimRun(run *v1alpha1.AgentRun) {
 	run.ManagedFields = nil
 	delete(run.Annotations, corev1.LastAppliedConfigAnnotation)
 	if run.Finished() {
-		run.Spec.Prompt, run.Status.Result, run.Status.Output = "", "", nil
+		run.Spec.Prompt, run.Status.Result, run.Status.Output, run.Status.Usage = "", "", nil, nil
 	}
 }
 
