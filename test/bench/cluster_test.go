@@ -69,23 +69,15 @@ func BenchmarkStart(b *testing.B) {
 		time.Sleep(rand.N(time.Second))
 		return kind.complete(b, watcher, ns.Name, 1, func() client.Object { return object }).Seconds()
 	}
-	f := figure{what: "Start: from creating a run to its result", peer: "a Job of `true`", unit: "s", target: atMost(ratio, 0.6)}
-	f.ours, f.theirs = byTurns(9,
-		func() float64 { return timed(runs, &ns.NewRun(done).AgentRun) },
-		func() float64 { return timed(jobs, newJob(plain)) })
-	report(f)
-}
-
-// BenchmarkWrites counts the operator's writes for a run of one turn.
-func BenchmarkWrites(b *testing.B) {
-	ns, _ := takeCluster(b)
-	f := figure{what: "Writes: for a short run", target: atMost(ownValue, 6)}
-	for range 3 {
+	times := figure{what: "Start: from creating a run to its result", peer: "a Job of `true`", unit: "s", target: atMost(ratio, 0.6)}
+	writes := figure{what: "Start: the operator's writes for that run", target: atMost(ownValue, 6)}
+	times.ours, times.theirs = byTurns(9, func() float64 {
 		before := controllerWrites(b, ns.Clientset)
-		finishRun(b, ns)
-		f.ours = append(f.ours, controllerWrites(b, ns.Clientset)-before)
-	}
-	report(f)
+		seconds := timed(runs, &ns.NewRun(done).AgentRun)
+		writes.ours = append(writes.ours, controllerWrites(b, ns.Clientset)-before)
+		return seconds
+	}, func() float64 { return timed(jobs, newJob(plain)) })
+	report(times, writes)
 }
 
 // BenchmarkPods holds many real runs at once in their second call to the model, and then lets them finish.

@@ -8,5 +8,5 @@
 // A benchmark takes its own samples, so it runs once (-benchtime 1x). It fails if the work was not done right.
 // A missed target is only reported, since speed depends on the machine.
 //
-// Start, Writes and Pods need the cluster, which they take for themselves. The others also run under plain go test.
+// Start and Pods need the cluster, which they take for themselves. The others also run under plain go test.
 package bench

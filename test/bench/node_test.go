@@ -2,8 +2,6 @@ package bench
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -26,8 +24,8 @@ import (
 // nodeWorkers is how many pods the simulated node handles at once.
 const nodeWorkers = 16
 
-// simulatedNode stands in for a scheduler and a kubelet. It binds each new pod, and reports it as running and then
-// as succeeded. Every pod has the log and the termination message of a short run.
+// simulatedNode stands in for a scheduler and a kubelet. It binds each new pod, and reports it as succeeded.
+// Every pod has the log and the termination message of a short run.
 type simulatedNode struct {
 	// released counts the pods that have ended and have no finalizer left.
 	released atomic.Int64
@@ -88,21 +86,11 @@ func playPod(ctx context.Context, c client.Client, pod *corev1.Pod, node, messag
 	if err := c.SubResource("binding").Create(ctx, pod, &corev1.Binding{Target: corev1.ObjectReference{Name: node}}); err != nil {
 		return err
 	}
-	set := func(phase corev1.PodPhase, state corev1.ContainerState) error {
-		status, err := json.Marshal(corev1.PodStatus{
-			Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: state}},
-		})
-		if err != nil {
-			return err
-		}
-		return c.Status().Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"status":%s}`, status)))
-	}
 	now := metav1.Now()
-	if err := set(corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}}); err != nil {
-		return err
-	}
 	ended := &corev1.ContainerStateTerminated{Reason: "Completed", Message: message, StartedAt: now, FinishedAt: now}
-	return set(corev1.PodSucceeded, corev1.ContainerState{Terminated: ended})
+	pod.ResourceVersion, pod.Status.Phase = "", corev1.PodSucceeded
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: corev1.ContainerState{Terminated: ended}}}
+	return c.Status().Update(ctx, pod)
 }
 
 // serveLog answers the API server's every request to a kubelet with these events.

@@ -122,6 +122,7 @@ func (c controller) process(b *testing.B, count int) batch {
 	kubeconfig := filepath.Join(b.TempDir(), "kubeconfig")
 	must(b, os.WriteFile(kubeconfig, server.KubeConfig, 0o600))
 	cmd := exec.Command(c.argv[0], append(c.argv[1:], "--kubeconfig", kubeconfig)...)
+	cmd.Env = []string{}
 	defer serve(b, cmd)()
 	process, err := procfs.NewProc(cmd.Process.Pid)
 	must(b, err)
@@ -161,6 +162,8 @@ func readSpent(b *testing.B, controller procfs.Proc, server kubernetes.Interface
 func startAPIServer(b *testing.B) (*envtest.Environment, client.WithWatch) {
 	b.Helper()
 	log.SetLogger(logr.Discard())
+	// The API server and etcd inherit this, and leave more of the machine to the work.
+	b.Setenv("GOGC", "300")
 	server := &envtest.Environment{
 		BinaryAssetsDirectory:    toolbox.Dir(),
 		UseExistingCluster:       new(false),
