@@ -74,6 +74,14 @@ func (m *Masker) Mask(text string) string {
 	return masked.String()
 }
 
+// Longest returns the length of the longest secret in text, or 0 if it holds none.
+func (m *Masker) Longest(text string) (longest int) {
+	for _, s := range m.find(text) {
+		longest = max(longest, s.end-s.start)
+	}
+	return longest
+}
+
 type span struct{ start, end int }
 
 func (m *Masker) find(text string) []span {

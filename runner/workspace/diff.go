@@ -17,6 +17,9 @@ import (
 // maxPieceBytes keeps a piece of a patch within what an event's text may hold.
 const maxPieceBytes = protocol.MaxResultBytes - 4<<10
 
+// minTokenBytes is the length from which a secret cannot be in a patch by chance.
+const minTokenBytes = 16
+
 func (d *delivery) patchPath() string {
 	return filepath.Join(d.root.Path(store.Diffs), d.UniqueName()+".patch")
 }
@@ -34,8 +37,10 @@ func (d *delivery) emitDiff(ctx context.Context, outbox *git.Outbox) error {
 }
 
 // writePatch writes a patch that is valid UTF-8, as JSON needs, and returns the number of its pieces.
-// The file appears whole or not at all. One for events is also encoded if masking would change it: a database's
-// password may be a word such as "postgres", and the patch is the only copy of the work.
+// The file appears whole or not at all.
+//
+// A patch for events is the only copy of the work, and a database's password may be a word such as "postgres". So it
+// is also encoded if masking would replace only such words in it. One that holds a token stays text, to be masked.
 func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces int, err error) {
 	path := filepath.Join(d.root.Path(store.Scratch), "patch")
 	for _, allBinary := range []bool{false, true} {
@@ -46,16 +51,19 @@ func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces i
 		if err := errors.Join(outbox.WritePatch(ctx, file, allBinary), file.Close()); err != nil {
 			return 0, errors.Join(err, os.Remove(path))
 		}
-		valid := true
+		valid, longestSecret := true, 0
 		pieces = 0
 		err = eachPiece(path, func(piece []byte) {
 			pieces++
-			valid = valid && utf8.Valid(piece) && (allBinary || d.lasting() || d.config.Mask(string(piece)) == string(piece))
+			valid = valid && utf8.Valid(piece)
+			if !allBinary && !d.lasting() {
+				longestSecret = max(longestSecret, d.config.LongestSecret(string(piece)))
+			}
 		})
 		if err != nil {
 			return 0, err
 		}
-		if valid {
+		if valid && (longestSecret == 0 || longestSecret >= minTokenBytes) {
 			return pieces, os.Rename(path, d.patchPath())
 		}
 	}

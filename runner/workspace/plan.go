@@ -32,8 +32,8 @@ type Config struct {
 	TempDir string
 	// OnSecret is told of each git credential.
 	OnSecret func(string)
-	// Mask is what becomes of an event's text.
-	Mask func(string) string
+	// LongestSecret returns the length of the longest secret that an event would mask in a text, or 0.
+	LongestSecret func(string) int
 }
 
 // Plan is a checked request for a run's files.

@@ -45,6 +45,15 @@ func TestMaskingLeavesADiffExact(t *testing.T) {
 	}
 }
 
+func TestADiffDoesNotCarryAToken(t *testing.T) {
+	m := newTeam(t)
+	job := claude(t, shell(`echo "token=$NPM_TOKEN" >.npmrc`), done)
+	result := job.Run(m.repo("--env", "NPM_TOKEN=npm_0123456789abcdef")...)
+	if got := m.apply(result)[".npmrc"]; got != "token=***\n" {
+		t.Errorf("the patch gives %q", got)
+	}
+}
+
 func TestAStoppedPodGivesUpAPushThatHangs(t *testing.T) {
 	m := newTeam(t)
 	job, spec := claude(t, shell("touch new"), held), m.onEmptyDir()
