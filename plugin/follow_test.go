@@ -23,9 +23,9 @@ import (
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func line(t *testing.T, millis time.Duration, event protocol.Event) []byte {
+func line(t *testing.T, millis int64, event protocol.Event) []byte {
 	t.Helper()
-	protocol.Stamp(event, epoch.Add(millis*time.Millisecond))
+	protocol.Stamp(event, epoch.Add(time.Duration(millis)*time.Millisecond))
 	data, err := protocol.Marshal(event)
 	must(t, err)
 	return data
@@ -62,7 +62,7 @@ const (
 
 func TestEachEventIsShownOnceWhereverTheStreamBreaks(t *testing.T) {
 	// Equal events with equal times, in seconds that a new stream repeats.
-	times := []time.Duration{100, 1100, 1200, 1200, 1200, 2000, 2000}
+	times := []int64{100, 1100, 1200, 1200, 1200, 2000, 2000}
 	var lines [][]byte
 	for i, text := range []string{"a", "b", "x", "x", "x", "c"} {
 		lines = append(lines, line(t, times[i], &protocol.Text{Text: text}))
@@ -76,7 +76,7 @@ func TestEachEventIsShownOnceWhereverTheStreamBreaks(t *testing.T) {
 			open := func(_ context.Context, _ string, options corev1.PodLogOptions) (io.ReadCloser, error) {
 				from := 0
 				if since := options.SinceTime; since != nil {
-					from, _ = slices.BinarySearch(times, since.Truncate(time.Second).Sub(epoch)/time.Millisecond)
+					from, _ = slices.BinarySearch(times, since.Truncate(time.Second).Sub(epoch).Milliseconds())
 				}
 				log := slices.Concat(lines[from:]...)
 				switch streams++; streams {

@@ -142,11 +142,13 @@ func (a *app) attend(ctx context.Context, c *cluster, run *v1alpha1.AgentRun, vi
 	default:
 		a.say("the run may still be going: follow it with %s, or stop it with %s", command("logs -f", run), command("cancel", run))
 	}
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done():
 		a.exitCode = exitInterrupted
 		return nil
+	default:
+		return failure{err}
 	}
-	return failure{err}
 }
 
 func writeManifest(w io.Writer, run *v1alpha1.AgentRun, format manifestFormat) error {
