@@ -15,6 +15,8 @@ import (
 // BenchmarkCheckout times a run on a workspace that has the repository in its cache, from the runner's start to the
 // agent's. That takes in a fetch over HTTPS and the sandbox, which its peer does without.
 func BenchmarkCheckout(b *testing.B) {
+	// Neither side, and no later benchmark, should pay for earlier writes.
+	b.Cleanup(syscall.Sync)
 	files := map[string]string{}
 	for i := range size(20000) {
 		files[fmt.Sprintf("pkg%d/file%d.txt", i/100, i)] = strings.Repeat(fmt.Sprintf("line of file %d\n", i), 100)
@@ -27,7 +29,7 @@ func BenchmarkCheckout(b *testing.B) {
 
 	f := figure{what: fmt.Sprintf("Checkout: %d files, warm", len(files)), peer: "`git worktree add`", unit: "ms", target: atMost(ratio, 1.3)}
 	f.ours, f.theirs = byTurns(5, func() float64 {
-		syscall.Sync() // Neither side pays for the other's writes.
+		syscall.Sync()
 		var process *runnertest.Process
 		defer func() { process.Wait().Expect(protocol.StatusFinished) }()
 		return milliseconds(func() {
@@ -40,5 +42,5 @@ func BenchmarkCheckout(b *testing.B) {
 		cmd.Env = job.Env
 		return milliseconds(func() { run(b, cmd) })
 	})
-	report(f)
+	report(b, f)
 }

@@ -17,16 +17,17 @@ import (
 
 var done = fakemodel.Say("Done.")
 
-// takeCluster returns a namespace on a cluster that nothing else uses, and that has no earlier namespace to clear away.
-// One run has been through it, which warms the node and the operator.
-func takeCluster(b *testing.B) (_ framework.Exclusive, runnerImage string) {
+// takeCluster returns a namespace on a cluster that nothing else uses. One run has been through it, which warms the
+// node and the operator.
+func takeCluster(b *testing.B) (ns framework.Exclusive, runnerImage string) {
 	b.Helper()
-	ns := framework.Alone(b)
-	ns.Await("earlier namespaces to go", func() bool {
-		var terminating corev1.NamespaceList
-		must(b, ns.Client.List(b.Context(), &terminating, client.MatchingFields{"status.phase": string(corev1.NamespaceTerminating)}))
-		return len(terminating.Items) == 0
+	// This runs last, so that clearing the namespace away does not disturb the next benchmark.
+	b.Cleanup(func() {
+		if !b.Failed() {
+			ns.Await("the namespace to go", func() bool { return !ns.Exists(ns.Name, &corev1.Namespace{}) })
+		}
 	})
+	ns = framework.Alone(b)
 	return ns, finishRun(b, ns).Pod().Spec.Containers[0].Image
 }
 
@@ -53,6 +54,7 @@ func awaitRest(b *testing.B, ns framework.Exclusive) {
 }
 
 // BenchmarkStart times a run of one turn of the real claude-code, from its creation to the result in its status.
+// It also counts the writes that the run takes.
 func BenchmarkStart(b *testing.B) {
 	ns, image := takeCluster(b)
 	watcher, err := client.NewWithWatch(ns.Config, client.Options{Scheme: ns.Client.Scheme()})
@@ -77,7 +79,7 @@ func BenchmarkStart(b *testing.B) {
 		writes.ours = append(writes.ours, controllerWrites(b, ns.Clientset)-before)
 		return seconds
 	}, func() float64 { return timed(jobs, newJob(plain)) })
-	report(times, writes)
+	report(b, times, writes)
 }
 
 // BenchmarkPods holds many real runs at once in their second call to the model, and then lets them finish.
@@ -114,7 +116,7 @@ func BenchmarkPods(b *testing.B) {
 		run.Expect(v1alpha1.ReasonFinished)
 		run.ExpectUsage()
 	}
-	report(
+	report(b,
 		figure{what: fmt.Sprintf("Pods: until %d runs are all under way", len(all)), unit: "s", ours: samples{started.Seconds()}},
 		figure{what: "Pods: the operator's RSS before them", unit: "MiB", ours: samples{before / mib}},
 		figure{what: "Pods: its growth for each followed log", unit: "KiB", ours: samples{grown / kib / float64(len(all))}},

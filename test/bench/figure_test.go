@@ -76,7 +76,14 @@ type figure struct {
 
 var reported []figure
 
-func report(figures ...figure) { reported = append(reported, figures...) }
+// report shows figures at once, and keeps them for the table.
+func report(b *testing.B, figures ...figure) {
+	b.Helper()
+	for _, f := range figures {
+		b.Log(f)
+	}
+	reported = append(reported, figures...)
+}
 
 // compared returns the ratio in each round, or the difference if that is what the target bounds.
 func (f figure) compared() (_ samples, unit string) {
@@ -119,13 +126,18 @@ func printFigures(w io.Writer, figures []figure) {
 	}
 	fmt.Fprint(w, "\n| what | agentrun | peer | agentrun to peer | target |\n|---|---|---|---|---|\n")
 	for _, f := range figures {
-		var peer, compared string
-		if f.peer != "" {
-			values, unit := f.compared()
-			peer, compared = f.peer+": "+f.theirs.format(f.unit), values.format(unit)
-		}
-		fmt.Fprintf(w, "| %s | %s | %s | %s | %s |\n", f.what, f.ours.format(f.unit), peer, compared, f.verdict())
+		fmt.Fprintln(w, f)
 	}
+}
+
+// String returns the figure as a row of the table.
+func (f figure) String() string {
+	var peer, compared string
+	if f.peer != "" {
+		values, unit := f.compared()
+		peer, compared = f.peer+": "+f.theirs.format(f.unit), values.format(unit)
+	}
+	return fmt.Sprintf("| %s | %s | %s | %s | %s |", f.what, f.ours.format(f.unit), peer, compared, f.verdict())
 }
 
 func TestTheTableJudgesMediansOfPairedRounds(t *testing.T) {

@@ -16,7 +16,7 @@ const (
 
 // BenchmarkGateway measures what the runner's gateway, with its ledger, adds to a direct call.
 func BenchmarkGateway(b *testing.B) {
-	report(measureChunk(b), measureRequest(b))
+	report(b, measureChunk(b), measureRequest(b))
 }
 
 // measureChunk times an event from the provider's being asked for it to the caller's having read it.

@@ -32,7 +32,7 @@ func BenchmarkProxy(b *testing.B) {
 	compare := func(what, unit string, rate func(proxy string) float64) {
 		f := figure{what: what, peer: "tinyproxy", unit: unit, target: atLeastEqual()}
 		f.ours, f.theirs = byTurns(9, func() float64 { return rate(ours) }, func() float64 { return rate(theirs) })
-		report(f)
+		report(b, f)
 	}
 
 	buffer := make([]byte, len(block))

@@ -68,7 +68,7 @@ func BenchmarkRunner(b *testing.B) {
 	times.ours, times.theirs = byTurns(15, timed(agentrun), timed(srt))
 	memory := figure{what: "Runner: peak RSS", peer: times.peer, unit: "MiB", target: atMost(ownValue, 25)}
 	memory.ours, memory.theirs = byTurns(3, func() float64 { return peakMiB(b, agentrun()) }, func() float64 { return peakMiB(b, srt()) })
-	report(times, memory)
+	report(b, times, memory)
 }
 
 // Scripts that print $MIB mebibytes.
@@ -107,7 +107,7 @@ func BenchmarkOutput(b *testing.B) {
 				ours: collect(ours, value), theirs: collect(theirs, value), target: atMost(ratio, same),
 			}
 		}
-		report(row("time", "ms/MiB", func(c cost) float64 { return c.time }), row("peak RSS", "MiB", func(c cost) float64 { return c.memory }))
+		report(b, row("time", "ms/MiB", func(c cost) float64 { return c.time }), row("peak RSS", "MiB", func(c cost) float64 { return c.memory }))
 	}
 }
 

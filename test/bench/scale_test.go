@@ -62,7 +62,7 @@ func BenchmarkScale(b *testing.B) {
 		}
 	}
 	rate := func(r batch) float64 { return r.perSecond }
-	report(
+	report(b,
 		row(few, "throughput", "a second", ourFew, theirFew, rate, atLeastEqual()),
 		row(many, "throughput", "a second", ourMany, theirMany, rate, atLeastEqual()),
 		figure{
