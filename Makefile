@@ -16,7 +16,7 @@ endif
 SOAK = go test -tags e2e -count 1 -timeout 45m -v -exec '$(IN_CLUSTER)' ./test/soak -seed $(or $(SEED),1) -runs $(RUNS) $(TESTFLAGS)
 
 .NOTPARALLEL:
-.PHONY: help tools build images generate verify lint test-unit test-e2e e2e test-soak soak test dist test-dist bench deploy demo
+.PHONY: help tools build images generate verify lint test-unit test-race test-e2e e2e test-soak soak test dist test-dist bench deploy demo
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -51,6 +51,10 @@ lint: ## Lint the Go code with its tests, the scripts and the chart
 test-unit: ## Run the tests that need no cluster; RUN=PATTERN chooses some
 	hack/tools agents client envtest
 	go test -timeout 30m -run '$(value RUN)' $(TESTFLAGS) ./...
+
+test-race: export CGO_ENABLED := 1
+test-race: TESTFLAGS += -race
+test-race: test-unit ## Run them under the race detector, which needs a C compiler
 
 test-e2e: deploy e2e ## Deploy, then run the end-to-end tests
 
