@@ -73,7 +73,7 @@ func TestRelease(t *testing.T) {
 		ns.Shell("kubectl apply --server-side --filename '" + manifest + "'; kubectl wait crds --all --for condition=Established")
 		makeARun(t, ns, version)
 		// Its pod has to lose its finalizer while there is an operator.
-		ns.Kubectl("delete", "agentruns", "--all", "--cascade", "foreground")
+		ns.Kubectl("delete", "agentruns", "--all", "--cascade=foreground")
 	})
 }
 
