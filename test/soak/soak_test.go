@@ -82,6 +82,9 @@ func TestSoak(t *testing.T) {
 		for _, problem := range problems {
 			t.Errorf("%s: %s", trial, problem)
 		}
+		if trial.onWorkspace && trial.Status.Phase == v1alpha1.PhaseFailed && s.volume.wasFull(trial.began, trial.ended) {
+			t.Logf("%s met a full volume: %s: %s", trial.Name, trial.Status.Reason, trial.Status.Message)
+		}
 		// The others stay, to be described.
 		if len(problems) == 0 {
 			must(t, s.Client.Delete(t.Context(), &trial.AgentRun))
