@@ -171,6 +171,8 @@ func startAPIServer(b *testing.B) (*envtest.Environment, client.WithWatch) {
 		ControlPlaneStartTimeout: patience,
 		ControlPlaneStopTimeout:  patience,
 	}
+	// By itself it would look for a default route, which the local cluster's network lacks.
+	server.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	config, err := server.Start()
 	must(b, err)
 	config.QPS = -1
