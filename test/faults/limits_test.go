@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,12 +98,10 @@ func TestALineFarAboveTheMemoryCapIsRead(t *testing.T) {
 	job.StartCommand(capped(job, memoryCap)).Wait().Expect(protocol.StatusFinished)
 }
 
-// Without this, the tests above would also pass on a kernel that ignores the cap.
+// Without this, the tests above would also pass on a kernel that ignores the cap. The CLI inherits the runner's cap and
+// is the one to pass it, because a Go program that does so dies in several ways, some of them silent.
 func TestTheMemoryCapBinds(t *testing.T) {
-	job := standIn(t, `touch started`)
-	image := inputs["image"]
-	output, err := image.command(t, job, int64(image.limit), image.limit).CombinedOutput()
-	if _, errStarted := os.Stat(filepath.Join(job.Dir, "started")); err == nil || errStarted == nil || !strings.Contains(string(output), "memory") {
-		t.Errorf("with no more memory than its image takes, agentrun says %v: %.300s", err, output)
-	}
+	job := standIn(t, fmt.Sprintf(`dd if=/dev/zero of=/dev/null bs=%d count=1 status=none && result done`, memoryCap))
+	job.StartCommand(capped(job, memoryCap)).Wait().Expect(protocol.StatusFailed, "memory exhausted")
+	job.StartCommand(capped(job, 2*memoryCap)).Wait().Expect(protocol.StatusFinished)
 }
