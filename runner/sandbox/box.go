@@ -21,6 +21,8 @@ const (
 
 	// stagePatience is how long Close leaves the cleaning up to the stage.
 	stagePatience = 3 * time.Second
+	// execPatience is how long Exec waits for the stage to say that the command has started.
+	execPatience = 30 * time.Second
 )
 
 // Box is a started sandbox for one command. Its methods are safe for concurrent use.
@@ -64,6 +66,9 @@ func (b *Box) Exec(argv, env []string) error {
 	if err := b.channel.Encode(command{Argv: argv, Env: env, Dir: b.dir}); err != nil {
 		return fmt.Errorf("the sandbox stage is gone: %w", err)
 	}
+	// An unconfined command can stop the stage before it has answered, and nothing else would end the wait.
+	impatient := time.AfterFunc(execPatience, func() { _ = b.stage.Process.Kill() })
+	defer impatient.Stop()
 	if err := b.channel.receiveResult(); err != nil {
 		return err
 	}

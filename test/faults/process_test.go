@@ -173,7 +173,8 @@ func TestABacktraceDoesNotCrowdOutTheCause(t *testing.T) {
 }
 
 func TestARunEndsThoughItsSandboxStageHangs(t *testing.T) {
-	job := standIn(t, `kill -STOP $PPID; hang`)
+	// The prompt comes once the stage has reported the start.
+	job := standIn(t, `cat >/dev/null; kill -STOP $PPID; hang`)
 	variable, wantNoSurvivor := mark(t)
 	job.Run("--sandbox", "off", "--timeout", "2", "--env", variable).Expect(protocol.StatusTimeout)
 	wantNoSurvivor()
