@@ -79,9 +79,10 @@ func heldFor(run client.Object) []string {
 	return nil
 }
 
+// customRunOf does not ask for the finalizer: a CustomRun must also hear of a run that was stripped of it and deleted.
 func customRunOf(_ context.Context, run client.Object) []reconcile.Request {
-	if names := heldFor(run); names != nil {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: run.GetNamespace(), Name: names[0]}}}
+	if name := run.GetAnnotations()[annotationCustomRun]; name != "" {
+		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: run.GetNamespace(), Name: name}}}
 	}
 	return nil
 }
