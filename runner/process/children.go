@@ -3,9 +3,9 @@ package process
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -51,15 +51,19 @@ func children() ([]int, error) {
 		if exists, _ := peek(anyChild); !exists {
 			return nil, nil
 		}
-		all, err := procfs.AllProcs()
+		entries, err := os.ReadDir("/proc")
 		if err != nil {
 			return nil, fmt.Errorf("list processes: %w", err)
 		}
 		var pids []int
-		for _, proc := range all {
+		for _, entry := range entries {
+			pid, err := strconv.Atoi(entry.Name())
+			if err != nil {
+				continue
+			}
 			// Asking the kernel is far quicker than parsing each process's stat file.
-			if isChild, _ := peek(proc.PID); isChild {
-				pids = append(pids, proc.PID)
+			if isChild, _ := peek(pid); isChild {
+				pids = append(pids, pid)
 			}
 		}
 		if len(pids) > 0 {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/agentrun-dev/agentrun/runner/process"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/stage"
 )
 
 const (
-	signalledCode = 128
-	killedCode    = signalledCode + int(syscall.SIGKILL)
+	killedCode = stage.Signalled + int(syscall.SIGKILL)
 
 	// stagePatience is how long Close leaves the cleaning up to the stage.
 	stagePatience = 3 * time.Second
@@ -30,7 +30,8 @@ type Box struct {
 	backend     protocol.Backend
 	dir         string
 	listeners   []net.Listener
-	channel     *channel
+	socket      *net.UnixConn
+	channel     stage.Channel // over socket
 	stage       *exec.Cmd
 	diagnostics strings.Builder // stderr of the stage and its wrapper
 
@@ -63,13 +64,13 @@ func (b *Box) Exec(argv, env []string) error {
 		return errors.New("the sandbox is closed, or has had its command")
 	}
 	b.used = true
-	if err := b.channel.Encode(command{Argv: argv, Env: env, Dir: b.dir}); err != nil {
+	if err := b.channel.SendCommand(stage.Command{Argv: argv, Env: env, Dir: b.dir}); err != nil {
 		return fmt.Errorf("the sandbox stage is gone: %w", err)
 	}
 	// An unconfined command can stop the stage before it has answered, and nothing else would end the wait.
 	impatient := time.AfterFunc(execPatience, func() { _ = b.stage.Process.Kill() })
 	defer impatient.Stop()
-	if err := b.channel.receiveResult(); err != nil {
+	if err := b.channel.ReceiveResult(); err != nil {
 		return err
 	}
 	b.running = true
@@ -79,8 +80,7 @@ func (b *Box) Exec(argv, env []string) error {
 
 func (b *Box) awaitExit() {
 	defer close(b.done)
-	var code int
-	if b.channel.Decode(&code) == nil {
+	if code, err := b.channel.ReceiveNumber(); err == nil {
 		b.exitCode = code
 	}
 }
@@ -94,7 +94,7 @@ func (b *Box) Signal(signal syscall.Signal) error {
 		return os.ErrProcessDone
 	default:
 	}
-	if !b.running || b.channel.Encode(signal) != nil {
+	if !b.running || b.channel.SendNumber(int(signal)) != nil {
 		return os.ErrProcessDone
 	}
 	return nil
@@ -117,7 +117,7 @@ func (b *Box) Close() error {
 }
 
 func (b *Box) close() error {
-	_ = b.channel.CloseWrite() // It fails only if the channel has ended already.
+	_ = b.socket.CloseWrite() // It fails only if the channel has ended already.
 	impatient := time.AfterFunc(stagePatience, func() { _ = b.stage.Process.Kill() })
 	defer impatient.Stop()
 	var err error
@@ -130,7 +130,7 @@ func (b *Box) close() error {
 	}
 
 	// An exit code that the stage has sent can still be read; after it comes the end.
-	_ = b.channel.CloseRead()
+	_ = b.socket.CloseRead()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.used = true
@@ -138,6 +138,6 @@ func (b *Box) close() error {
 		close(b.done)
 	}
 	<-b.done
-	b.channel.Close()
+	b.socket.Close()
 	return err
 }

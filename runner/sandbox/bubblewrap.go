@@ -9,47 +9,53 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/stage"
 )
 
 const bubblewrapCure = "allow unprivileged user namespaces; a pod needs the chart's sandbox.podProfile unconfined or localhost"
 
-func prepareBubblewrap(cfg *Config, paths rules, abi int) (plan, []string, error) {
+func prepareBubblewrap(cfg *Config, paths rules, abi landlock.ABI) (*plan, error) {
 	if cfg.Bubblewrap == "" {
-		return plan{}, nil, &BackendError{Cause: "bwrap is not installed", Cure: "install the bubblewrap package"}
+		return nil, &BackendError{Cause: "bwrap is not installed", Cure: "install the bubblewrap package"}
 	}
-	if abi < abiRefer {
+	if abi < landlock.ABIRefer {
 		abi = 0 // Such a Landlock would forbid every rename between directories.
 	}
 	// The command gets a /dev of its own, in which there is nothing to hide.
 	paths = slices.DeleteFunc(slices.Clone(paths), func(r rule) bool { return r.Access == hidden && within(r.Path, "/dev") })
 
 	mounts := paths
-	if abi < abiResolveUnix {
+	if abi < landlock.ABIResolveUnix {
 		// A read-only mount does not stop connect, so the sockets must go out of sight.
 		sockets, err := outsideSockets(paths)
 		if err != nil {
-			return plan{}, nil, err
+			return nil, err
 		}
 		mounts = paths.with(slices.DeleteFunc(sockets, func(r rule) bool { return within(r.Path, "/dev") })...)
 	}
 	freshProc, err := canMountProc()
 	if err != nil {
-		return plan{}, nil, err
+		return nil, err
 	}
 
 	// There is no --die-with-parent: it would kill the stage before the stage could kill the rest.
 	argv := []string{cfg.Bubblewrap, "--unshare-user", "--unshare-net", "--unshare-ipc", "--cap-drop", "ALL"}
 	// A PID namespace under the outer /proc confuses programs, so it is the last resort for
 	// keeping signals in.
-	if freshProc || abi < abiScopes {
+	if freshProc || abi < landlock.ABIScopes {
 		argv = append(argv, "--unshare-pid", "--as-pid-1")
 	}
-	argv = append(append(argv, mountArguments(mounts, freshProc)...), "--")
-	return plan{
-		Backend: protocol.BackendBubblewrap,
-		ABI:     abi,
-		Paths:   paths.with(rule{"/dev", writable, directory}),
-	}, argv, nil
+	p := &plan{
+		backend: protocol.BackendBubblewrap,
+		wrapper: append(append(argv, mountArguments(mounts, freshProc)...), "--"),
+		paths:   paths,
+	}
+	p.Settings = stage.Settings{Confine: true, ABI: abi, Dev: abi.AllRights()}
+	if freshProc && paths.covering("/proc").Access != hidden {
+		p.Proc = landlock.Read
+	}
+	return p, nil
 }
 
 // canMountProc reports whether the kernel will mount a new /proc in a user namespace. It does not

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
 )
 
 // Config describes a Box.
@@ -25,12 +26,12 @@ type Config struct {
 	ReadOnly []string
 
 	// Listeners is the number of TCP listeners to open on the command's 127.0.0.1.
-	Listeners int
+	Listeners uint8
 	// The command's standard streams; nil is /dev/null. The caller may close its own after Open.
 	Stdin, Stdout, Stderr *os.File
 
 	// kernelABI stands in for the kernel's Landlock ABI version in tests.
-	kernelABI func() int
+	kernelABI func() landlock.ABI
 }
 
 // UnavailableError says why no back end could enforce a Config on this machine.

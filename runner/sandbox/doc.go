@@ -6,15 +6,11 @@
 //
 // # The stage
 //
-// Each Box has a stage: this same program, started again, which this package takes over before main.
+// Each Box has a stage, which applies the last restrictions, starts the command and cleans up after it.
 //
 //	runner ── [bwrap] ── stage ── command ── ...
 //
-// The stage opens the listeners on the command's loopback and passes them out. It restricts one of
-// its threads with Landlock and seccomp, forks the command from that thread and ends the thread,
-// so the command inherits the restrictions while the stage stays beyond its reach. As a subreaper
-// the stage inherits every daemon that the command leaves. It kills them all when the command
-// exits, or when its connection to the runner ends, whether by Close or by the runner's death.
+// This package decides what the walls are. It makes the Landlock rules while the stage is starting.
 //
 // # Back ends
 //

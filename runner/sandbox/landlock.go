@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/seccomp"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/stage"
 )
 
 const landlockCure = "use Linux 6.12 or later, with landlock among its security modules and allowed by the container's seccomp profile"
@@ -20,35 +23,48 @@ var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/d
 // each only while they have nothing there, as in a pod: /dev/pts holds the user's terminals.
 var commons = []string{"/dev/pts", "/dev/shm"}
 
-func prepareLandlock(_ *Config, paths rules, abi int) (plan, []string, error) {
+func prepareLandlock(_ *Config, paths rules, abi landlock.ABI) (*plan, error) {
 	if abi == 0 {
-		return plan{}, nil, &BackendError{Cause: "Landlock is not available", Cure: landlockCure}
+		return nil, &BackendError{Cause: "Landlock is not available", Cure: landlockCure}
 	}
-	if abi < abiScopes {
-		return plan{}, nil, &BackendError{
-			Cause: fmt.Sprintf("this kernel has Landlock ABI %d, and keeping the agent's signals from the runner takes ABI %d", abi, abiScopes),
+	if abi < landlock.ABIScopes {
+		return nil, &BackendError{
+			Cause: fmt.Sprintf("this kernel has Landlock ABI %d, and keeping the agent's signals from the runner takes ABI %d", abi, landlock.ABIScopes),
 			Cure:  "use Linux 6.12 or later",
 		}
 	}
-	p := plan{Backend: protocol.BackendLandlock, ABI: abi, Paths: paths.with(deviceRules()...)}
-	for _, r := range p.Paths {
-		if dir, found := p.Paths.writableAbove(r.Path); found && r.Access != writable {
-			return plan{}, nil, &BackendError{
+	p := &plan{backend: protocol.BackendLandlock, paths: paths.with(deviceRules()...)}
+	p.Settings = stage.Settings{Confine: true, Remount: paths[0].Access != writable, ABI: abi, Seccomp: seccomp.Policy{SharedNetwork: true}}
+	p.Writable = p.paths.writableTrees()
+	for _, r := range p.paths {
+		if dir, found := p.paths.writableAbove(r.Path); found && r.Access != writable {
+			return nil, &BackendError{
 				Cause: fmt.Sprintf("Landlock cannot keep %q %s inside the writable %q", r.Path, r.Access, dir),
 				Cure:  "move it out of that directory, or use bubblewrap",
 			}
 		}
 	}
-	if abi < abiResolveUnix {
+	if abi < landlock.ABIResolveUnix {
 		sockets, err := outsideSockets(paths)
 		if err != nil {
-			return plan{}, nil, err
+			return nil, err
 		}
-		p.NoUnixSockets = len(sockets) > 0
+		p.Seccomp.NoUnixSockets = len(sockets) > 0
 	}
 	var err error
-	p.ClosedPorts, err = listeningPorts()
-	return p, nil, err
+	p.closedPorts, err = listeningPorts()
+	return p, err
+}
+
+// writableTrees returns the paths that need a writable mount of their own. A device can be written on a read-only one.
+func (r rules) writableTrees() (trees []string) {
+	for _, candidate := range r {
+		_, covered := r.writableAbove(candidate.Path)
+		if device := candidate.Kind == file && within(candidate.Path, "/dev"); candidate.Access == writable && !covered && !device {
+			trees = append(trees, candidate.Path)
+		}
+	}
+	return trees
 }
 
 func deviceRules() rules {

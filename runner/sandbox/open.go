@@ -6,12 +6,24 @@ import (
 	"fmt"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/stage"
 )
+
+// plan is how one back end would enforce a Config.
+type plan struct {
+	stage.Plan
+	backend protocol.Backend
+	// wrapper is the command, if any, that starts the stage.
+	wrapper []string
+	// paths, and the TCP ports to which the command may not connect, are for Landlock.
+	paths       rules
+	closedPorts []uint16
+}
 
 // backend is a way to confine the stage.
 type backend struct {
-	// prepare returns the stage's plan and the command, if any, that wraps the stage.
-	prepare func(cfg *Config, paths rules, abi int) (p plan, wrapper []string, err error)
+	prepare func(cfg *Config, paths rules, abi landlock.ABI) (*plan, error)
 	// cure is what to do when the stage does not come up.
 	cure string
 }
@@ -25,7 +37,7 @@ var backends = map[protocol.Backend]backend{
 // enforce cfg, the error is an *UnavailableError.
 func Open(ctx context.Context, cfg Config) (*Box, error) {
 	if cfg.Backend == protocol.BackendNone {
-		return start(ctx, &cfg, plan{Backend: protocol.BackendNone}, nil)
+		return start(ctx, &cfg, &plan{backend: protocol.BackendNone})
 	}
 	candidates := []protocol.Backend{protocol.BackendBubblewrap, protocol.BackendLandlock}
 	if cfg.Backend != "" {
@@ -39,7 +51,7 @@ func Open(ctx context.Context, cfg Config) (*Box, error) {
 		return nil, err
 	}
 	if cfg.kernelABI == nil {
-		cfg.kernelABI = landlockABI
+		cfg.kernelABI = landlock.KernelABI
 	}
 
 	// Starting is the only probe: the first stage to come up is the one that is used.
@@ -63,9 +75,9 @@ func Open(ctx context.Context, cfg Config) (*Box, error) {
 }
 
 func (b backend) open(ctx context.Context, cfg *Config, paths rules) (*Box, error) {
-	p, wrapper, err := b.prepare(cfg, paths, cfg.kernelABI())
+	p, err := b.prepare(cfg, paths, cfg.kernelABI())
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, cfg, p, wrapper)
+	return start(ctx, cfg, p)
 }

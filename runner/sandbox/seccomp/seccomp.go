@@ -1,12 +1,11 @@
-package sandbox
+// Package seccomp is the sandbox's filter of system calls.
+package seccomp
 
 import (
 	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
 // The filter names what it denies among the calls that it knows: an architecture's own, up to
@@ -52,10 +51,18 @@ const (
 
 var denied = fail(unix.EPERM)
 
-// applySeccomp filters the calling thread.
-func applySeccomp(p *plan) error {
+// Policy says how much of the confining falls to the filter.
+type Policy struct {
+	// SharedNetwork is for a command with no network or IPC namespace of its own.
+	SharedNetwork bool
+	// NoUnixSockets, on a shared network, leaves the command only connected pairs of them.
+	NoUnixSockets bool
+}
+
+// Apply filters the calling thread. On a shared network, the process's other threads then make its TCP sockets.
+func Apply(p Policy) error {
 	var flags uintptr
-	if p.Backend == protocol.BackendLandlock {
+	if p.SharedNetwork {
 		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	code := filter(p)
@@ -70,9 +77,9 @@ func applySeccomp(p *plan) error {
 	return nil
 }
 
-func filter(p *plan) program {
+func filter(p Policy) program {
 	network := namespacedNetwork()
-	if p.Backend == protocol.BackendLandlock {
+	if p.SharedNetwork {
 		network = sharedNetwork(p.NoUnixSockets)
 	}
 	return slices.Concat(

@@ -1,20 +1,21 @@
-package sandbox
+package stage
 
 import (
 	"fmt"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agentrun-dev/agentrun/runner/protocol"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
+	"github.com/agentrun-dev/agentrun/runner/sandbox/seccomp"
 )
 
 // confineThread restricts the calling thread, and so whatever it forks, for good.
-func confineThread(p *plan) error {
-	if p.Backend == protocol.BackendNone {
+func confineThread(p Plan) error {
+	if !p.Confine {
 		return nil
 	}
-	if p.Backend == protocol.BackendLandlock {
-		if err := remountReadOnly(p.Paths); err != nil {
+	if p.Remount {
+		if err := remountReadOnly(p.Writable); err != nil {
 			return fmt.Errorf("make the mounts read-only: %w", err)
 		}
 	}
@@ -27,12 +28,25 @@ func confineThread(p *plan) error {
 		return fmt.Errorf("drop capabilities: %w", err)
 	}
 	if p.ABI > 0 {
-		if err := applyLandlock(p); err != nil {
+		if err := applyLandlock(p.Settings); err != nil {
 			return fmt.Errorf("apply Landlock: %w", err)
 		}
 	}
-	if err := applySeccomp(p); err != nil {
+	if err := seccomp.Apply(p.Seccomp); err != nil {
 		return fmt.Errorf("apply the seccomp filter: %w", err)
 	}
 	return nil
+}
+
+func applyLandlock(s Settings) error {
+	const set = landlock.Ruleset(rulesetFD)
+	for path, rights := range map[string]landlock.Rights{"/dev": s.Dev, "/proc": s.Proc} {
+		if rights == 0 {
+			continue
+		}
+		if err := set.AllowPath(path, rights); err != nil {
+			return err
+		}
+	}
+	return set.RestrictThread()
 }

@@ -1,4 +1,4 @@
-package sandbox
+package seccomp
 
 import (
 	"encoding/binary"
@@ -15,18 +15,16 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
-
-	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
 var (
-	namespaced = &plan{Backend: protocol.BackendBubblewrap}
-	shared     = &plan{Backend: protocol.BackendLandlock}
-	socketless = &plan{Backend: protocol.BackendLandlock, NoUnixSockets: true}
+	namespaced = Policy{}
+	shared     = Policy{SharedNetwork: true}
+	socketless = Policy{SharedNetwork: true, NoUnixSockets: true}
 )
 
-// judge runs the plan's filter on a call, given as its number and arguments.
-func judge(t *testing.T, p *plan, arch uint32, call ...uint32) uint32 {
+// judge runs the policy's filter on a call, given as its number and arguments.
+func judge(t *testing.T, p Policy, arch uint32, call ...uint32) uint32 {
 	t.Helper()
 	var instructions []bpf.Instruction
 	for _, in := range filter(p) {
@@ -70,7 +68,7 @@ func callNames(t *testing.T) map[uint32]string {
 
 // The chart's profile is a container runtime's default and what bubblewrap needs besides.
 func TestFilterIsAsStrictAsTheChartsProfile(t *testing.T) {
-	text, err := os.ReadFile("../../charts/agentrun/files/seccomp-agentrun.json")
+	text, err := os.ReadFile("../../../charts/agentrun/files/seccomp-agentrun.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,9 +95,9 @@ func TestFilterIsAsStrictAsTheChartsProfile(t *testing.T) {
 func TestFilterArguments(t *testing.T) {
 	const stream = unix.SOCK_STREAM | unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK
 	for name, c := range map[string]struct {
-		plan *plan
-		call []uint32
-		want program
+		policy Policy
+		call   []uint32
+		want   program
 	}{
 		"thread":           {namespaced, []uint32{unix.SYS_CLONE, unix.CLONE_VM | unix.CLONE_THREAD}, allow},
 		"new namespace":    {namespaced, []uint32{unix.SYS_CLONE, unix.CLONE_NEWUSER}, denied},
@@ -122,7 +120,7 @@ func TestFilterArguments(t *testing.T) {
 		"stream pair":      {socketless, []uint32{unix.SYS_SOCKETPAIR, unix.AF_UNIX, stream}, allow},
 		"datagram pair":    {socketless, []uint32{unix.SYS_SOCKETPAIR, unix.AF_UNIX, unix.SOCK_DGRAM}, fail(unix.EACCES)},
 	} {
-		if got := judge(t, c.plan, auditArch, c.call...); got != c.want[0].K {
+		if got := judge(t, c.policy, auditArch, c.call...); got != c.want[0].K {
 			t.Errorf("%s: verdict %#x, want %#x", name, got, c.want[0].K)
 		}
 	}

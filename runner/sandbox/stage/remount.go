@@ -1,4 +1,4 @@
-package sandbox
+package stage
 
 import (
 	"errors"
@@ -10,10 +10,7 @@ import (
 // remountReadOnly gives the calling thread mounts of its own, read-only but for the writable paths. Landlock does
 // not guard a file's mode, times or attributes, and root owns most of a machine's files. It does nothing where
 // mounting is not permitted, as for other users and in a container.
-func remountReadOnly(paths rules) error {
-	if paths[0].Access == writable {
-		return nil
-	}
+func remountReadOnly(writable []string) error {
 	err := unix.Unshare(unix.CLONE_NEWNS)
 	if err == nil {
 		err = unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "")
@@ -26,18 +23,13 @@ func remountReadOnly(paths rules) error {
 
 	// The copies are taken first, so that they keep their own mounts' flags.
 	copies := map[string]int{}
-	for _, r := range paths {
-		_, covered := paths.writableAbove(r.Path)
-		// A device can be written on a read-only mount.
-		if r.Access != writable || covered || r.Kind == file && within(r.Path, "/dev") {
-			continue
-		}
-		tree, err := unix.OpenTree(unix.AT_FDCWD, r.Path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	for _, path := range writable {
+		tree, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 		if err != nil {
-			return &fs.PathError{Op: "copy the mount of", Path: r.Path, Err: err}
+			return &fs.PathError{Op: "copy the mount of", Path: path, Err: err}
 		}
 		defer unix.Close(tree)
-		copies[r.Path] = tree
+		copies[path] = tree
 	}
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
 		return err
