@@ -48,7 +48,7 @@ func (r *run) runAgent(l *launch) *protocol.End {
 	readers.Go(func() { lastWords = r.readErrors(stderr) })
 	ending, exitCode := watch.wait()
 
-	if err := r.box.Close(); err != nil {
+	if err := r.box.Empty(); err != nil {
 		r.events.warn(err)
 	}
 	stdout.drain()

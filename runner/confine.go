@@ -101,7 +101,7 @@ func (r *run) openSandbox(ctx context.Context) error {
 		return err
 	}
 	r.box = box
-	r.onTeardown(func() { _ = box.Close() })
+	r.onTeardown(func() { _ = box.Empty() })
 	if note != "" {
 		r.notes = append(r.notes, note)
 	}

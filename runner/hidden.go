@@ -67,11 +67,15 @@ func (p *plan) hideUsersCredentials() {
 // such as a pipe that has been read.
 func (p *plan) hide(paths ...string) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		info, missing := os.Stat(path)
+		if path == "" || missing == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			continue
 		}
-		absolute, err := filepath.Abs(path)
-		if target := realPath(absolute); err == nil && target != p.workDir {
+		target, err := filepath.Abs(path)
+		if missing == nil {
+			target = realPath(target)
+		}
+		if err == nil && target != p.workDir {
 			p.hidden = appendNew(p.hidden, target)
 		}
 	}

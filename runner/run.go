@@ -78,6 +78,9 @@ func Run(spec *protocol.Spec, options Options) *protocol.End {
 	r.events.emit(end)
 	// Nobody should wait for a large temp directory to go.
 	r.removeDirs()
+	if r.box != nil {
+		_ = r.box.Close() // It is empty by now.
+	}
 	return end
 }
 

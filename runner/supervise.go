@@ -77,7 +77,7 @@ func (s *supervisor) wait() (ledger.Ending, int) {
 		ending.Signal = s.interrupts.received()
 	case <-time.After(gracePeriod):
 	}
-	_ = s.box.Close() // Unlike a signal, it does not depend on the stage. The caller's own Close reports a failure.
+	_ = s.box.Close() // Unlike a signal, it does not depend on the stage. The caller's Empty reports a failure.
 
 	if concluded {
 		return ending, 0

@@ -12,6 +12,7 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
+	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
 )
 
 const exitCodesHelp = `Arguments after -- go to the agent's CLI, after agentrun's own.
@@ -26,12 +27,22 @@ Exit codes:
 
 Manual: https://github.com/agentrun-dev/agentrun/blob/main/docs/command-line.md`
 
-func (a *app) agentCommand(info runtime.Info) *cobra.Command {
+// agentCommands returns a command for each runtime. Only one of them will run, so they share their flags.
+func (a *app) agentCommands() (commands []*cobra.Command) {
 	opts := newOptions()
-	cmd := &cobra.Command{
+	for _, rt := range registry.All() {
+		commands = append(commands, a.agentCommand(rt.Info(), opts))
+	}
+	cmdline.AddFlags(commands[0], opts.groups()...)
+	cmdline.ShareFlags(commands[0], commands[1:]...)
+	return commands
+}
+
+func (a *app) agentCommand(info runtime.Info, opts *options) *cobra.Command {
+	return &cobra.Command{
 		Use:               info.Name + " [options] [-- args]",
 		Short:             info.Summary,
-		GroupID:           agentCommands,
+		GroupID:           agentGroup,
 		Annotations:       map[string]string{cmdline.EpilogueKey: exitCodesHelp},
 		Args:              onlyAfterDash,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -44,8 +55,6 @@ func (a *app) agentCommand(info runtime.Info) *cobra.Command {
 			return a.runAgent(spec, opts)
 		},
 	}
-	cmdline.AddFlags(cmd, opts.groups()...)
-	return cmd
 }
 
 // onlyAfterDash does not repeat a stray argument, which may be the value in "--env NAME VALUE".

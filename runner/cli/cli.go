@@ -44,8 +44,8 @@ type app struct {
 
 // The groups of commands in the help.
 const (
-	agentCommands = "Run an agent"
-	otherCommands = "Other commands"
+	agentGroup = "Run an agent"
+	otherGroup = "Other commands"
 )
 
 // Main runs the command and returns its exit code.
@@ -60,7 +60,7 @@ func Main(process Process) int {
 	switch {
 	case err == nil:
 		return a.exitCode
-	case cmd == root || cmd.GroupID == agentCommands:
+	case cmd == root || cmd.GroupID == agentGroup:
 		return a.reject(a.newConsole(a.scanFormat()), err)
 	case cmd.Name() == specCommandName:
 		return a.reject(a.newPodConsole(), err)
@@ -94,14 +94,12 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { cmdline.WriteHelp(a.Stdout, cmd, a.hasOption("-h")) })
 	root.Flags().Bool("version", false, "Print the version")
 
-	root.AddGroup(&cobra.Group{ID: agentCommands}, &cobra.Group{ID: otherCommands})
-	root.SetHelpCommandGroupID(otherCommands)
-	root.SetCompletionCommandGroupID(otherCommands)
-	for _, rt := range registry.All() {
-		root.AddCommand(a.agentCommand(rt.Info()))
-	}
+	root.AddGroup(&cobra.Group{ID: agentGroup}, &cobra.Group{ID: otherGroup})
+	root.SetHelpCommandGroupID(otherGroup)
+	root.SetCompletionCommandGroupID(otherGroup)
+	root.AddCommand(a.agentCommands()...)
 	for _, cmd := range []*cobra.Command{a.doctorCommand(), a.repoCommand(), a.gcCommand(), a.exportCommand(), a.probeCommand(), a.specCommand()} {
-		cmd.GroupID = otherCommands
+		cmd.GroupID = otherGroup
 		root.AddCommand(cmd)
 	}
 	root.InitDefaultCompletionCmd()

@@ -19,6 +19,12 @@ const (
 // KillChildren kills and reaps every descendant of this subreaper, whoever started it.
 func KillChildren() error { return killAll(children) }
 
+// HasChildren reports whether this subreaper has any descendant left, alive or not yet reaped.
+func HasChildren() bool {
+	exists, _ := peek(anyChild)
+	return exists
+}
+
 // killAll takes a tree apart from the top: each death hands the next generation to this process.
 // Only unreaped children are signalled, so no pid can have passed to a stranger.
 func killAll(list func() ([]int, error)) error {
@@ -48,7 +54,7 @@ func killAll(list func() ([]int, error)) error {
 func children() ([]int, error) {
 	self := os.Getpid()
 	for range 100 {
-		if exists, _ := peek(anyChild); !exists {
+		if !HasChildren() {
 			return nil, nil
 		}
 		entries, err := os.ReadDir("/proc")

@@ -28,12 +28,13 @@ var protect = sync.OnceValue(func() error {
 	if err := Seclude(); err != nil {
 		return err
 	}
-	exits := make(chan os.Signal, 1)
-	signal.Notify(exits, unix.SIGCHLD)
 	go func() {
-		for range exits {
+		exits := make(chan os.Signal, 1)
+		signal.Notify(exits, unix.SIGCHLD)
+		for {
 			time.Sleep(reapDelay)
 			reapOrphans()
+			<-exits
 		}
 	}()
 	return nil

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	killedCode = stage.Signalled + int(syscall.SIGKILL)
+	killedCode = stage.Signalled + int32(syscall.SIGKILL)
 
 	// stagePatience is how long Close leaves the cleaning up to the stage.
 	stagePatience = 3 * time.Second
@@ -39,8 +39,8 @@ type Box struct {
 	used    bool       // Exec or Close was called
 	running bool       // the command was started, and awaitExit will close done
 
-	done     chan struct{}
-	exitCode int
+	done chan struct{}
+	exit stage.Exit
 
 	closeOnce sync.Once
 	closeErr  error
@@ -80,8 +80,8 @@ func (b *Box) Exec(argv, env []string) error {
 
 func (b *Box) awaitExit() {
 	defer close(b.done)
-	if code, err := b.channel.ReceiveNumber(); err == nil {
-		b.exitCode = code
+	if exit, err := b.channel.ReceiveExit(); err == nil {
+		b.exit = exit
 	}
 }
 
@@ -94,7 +94,7 @@ func (b *Box) Signal(signal syscall.Signal) error {
 		return os.ErrProcessDone
 	default:
 	}
-	if !b.running || b.channel.SendNumber(int(signal)) != nil {
+	if !b.running || b.channel.SendSignal(signal) != nil {
 		return os.ErrProcessDone
 	}
 	return nil
@@ -107,10 +107,23 @@ func (b *Box) Done() <-chan struct{} { return b.done }
 // ExitCode waits for Done and returns the command's exit code, or 128 plus the signal that killed it.
 func (b *Box) ExitCode() int {
 	<-b.done
-	return b.exitCode
+	return int(b.exit.Code)
 }
 
-// Close kills the command and all its descendants, and returns once they are reaped.
+// Empty kills the command and all its descendants, and returns once they are reaped. Unlike Close, it does not wait
+// for the kernel to take the namespaces down when there was nothing to kill.
+func (b *Box) Empty() error {
+	select {
+	case <-b.done:
+		if b.exit.Alone {
+			return nil
+		}
+	default:
+	}
+	return b.Close()
+}
+
+// Close kills the command and all its descendants, and returns once they and the stage are reaped.
 func (b *Box) Close() error {
 	b.closeOnce.Do(func() { b.closeErr = b.close() })
 	return b.closeErr

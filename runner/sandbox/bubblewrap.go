@@ -1,12 +1,9 @@
 package sandbox
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/prometheus/procfs"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
@@ -56,18 +53,6 @@ func prepareBubblewrap(cfg *Config, paths rules, abi landlock.ABI) (*plan, error
 		p.Proc = landlock.Read
 	}
 	return p, nil
-}
-
-// canMountProc reports whether the kernel will mount a new /proc in a user namespace. It does not
-// when parts of the present one are covered, as they are in a container.
-func canMountProc() (bool, error) {
-	mounts, err := procfs.GetMounts()
-	if err != nil {
-		return false, fmt.Errorf("list mounts: %w", err)
-	}
-	return !slices.ContainsFunc(mounts, func(m *procfs.MountInfo) bool {
-		return m.MountPoint != "/proc" && within(m.MountPoint, "/proc") && m.MountPoint != "/proc/sys/fs/binfmt_misc"
-	}), nil
 }
 
 func mountArguments(paths rules, freshProc bool) []string {

@@ -20,14 +20,23 @@ const (
 // maxLinks is the kernel's limit for one lookup.
 const maxLinks = 40
 
+// resolver follows links. It remembers the directories that it has seen, since most paths share theirs.
+type resolver map[string]bool
+
+func resolve(path string) request { return resolver{}.resolve(path) }
+
 // resolve follows the links in an absolute path. Unlike filepath.EvalSymlinks it says which links
 // it passed, and where a missing path would be if it were created.
-func resolve(path string) request {
+func (dirs resolver) resolve(path string) request {
 	req := request{given: path, rule: rule{Path: "/", Kind: directory}}
 	rest := strings.Split(path, "/")
 	for len(rest) > 0 {
 		next := filepath.Join(req.Path, rest[0])
 		rest = rest[1:]
+		if dirs[next] {
+			req.Path, req.Kind = next, directory
+			continue
+		}
 		info, err := os.Lstat(next)
 		if err == nil && info.Mode().Type() == fs.ModeSymlink {
 			var target string
@@ -49,7 +58,7 @@ func resolve(path string) request {
 		}
 		req.Path, req.Kind = next, file
 		if info.IsDir() {
-			req.Kind = directory
+			req.Kind, dirs[next] = directory, true
 		}
 	}
 	return req

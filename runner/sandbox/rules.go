@@ -80,12 +80,13 @@ type request struct {
 func newRules(cfg *Config) (rules, error) {
 	var requests []request
 	var all rules
+	links := resolver{}
 	for level, paths := range [...][]string{hidden: cfg.Hidden, readOnly: cfg.ReadOnly, writable: cfg.Writable} {
 		for _, path := range paths {
 			if !filepath.IsAbs(path) {
 				return nil, fmt.Errorf("the %s path %q is not absolute", access(level), path)
 			}
-			req := resolve(path)
+			req := links.resolve(path)
 			req.Access = access(level)
 			requests = append(requests, req)
 			all = append(all, req.rule)

@@ -31,7 +31,7 @@ func start(ctx context.Context, cfg *Config, p *plan) (*Box, error) {
 		ruleset = os.NewFile(uintptr(set), "ruleset")
 		defer ruleset.Close()
 	}
-	box := &Box{backend: p.backend, dir: cfg.Dir, done: make(chan struct{}), exitCode: killedCode}
+	box := &Box{backend: p.backend, dir: cfg.Dir, done: make(chan struct{}), exit: stage.Exit{Code: killedCode}}
 	if err := box.launch(cfg, p.wrapper, ruleset); err != nil {
 		return nil, err
 	}
@@ -71,9 +71,10 @@ func (b *Box) launch(cfg *Config, wrapper []string, ruleset *os.File) error {
 
 	wrapper = append(wrapper, "/proc/self/fd/"+strconv.Itoa(stage.ExecutableFD), stage.Argument)
 	b.stage = &exec.Cmd{
-		Path:   wrapper[0],
-		Args:   wrapper,
-		Env:    []string{},
+		Path: wrapper[0],
+		Args: wrapper,
+		// With one processor the stage starts fewer threads.
+		Env:    []string{"GOMAXPROCS=1"},
 		Dir:    "/",
 		Stderr: &b.diagnostics,
 		ExtraFiles: stage.Files{

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"syscall"
 
 	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/seccomp"
@@ -33,11 +33,19 @@ type Settings struct {
 	Seccomp   seccomp.Policy
 }
 
-// Command is the runner's second message. The stage answers with a result, and later with the
-// exit code as a number. Meanwhile each number from the runner is a signal for the command.
+// Command is the runner's second message. The stage answers with a result, and later with an
+// Exit. Meanwhile each further message is a signal for the command.
 type Command struct {
 	Dir       string
 	Argv, Env []string
+}
+
+// Exit says how the command ended.
+type Exit struct {
+	// Code is the command's exit code, or [Signalled] plus the signal that killed it.
+	Code int32
+	// Alone is set if the command left no process behind.
+	Alone bool
 }
 
 // Channel joins the runner and the stage. A message is a list of strings of any bytes, as paths and arguments are.
@@ -81,22 +89,31 @@ func (c Channel) receive(least int) (fields []string, err error) {
 	return fields, nil
 }
 
-// SendPlan sends the runner's first message.
-func (c Channel) SendPlan(p Plan) error {
-	settings, err := binary.Append(nil, wire, p.Settings)
+// fixed are the values that travel as their bytes.
+type fixed interface{ Settings | Exit | int32 }
+
+func sendFixed[T fixed](c Channel, value T, more ...string) error {
+	first, err := binary.Append(nil, wire, value)
 	if err != nil {
 		return err
 	}
-	return c.send(append([]string{string(settings)}, p.Writable...)...)
+	return c.send(append([]string{string(first)}, more...)...)
 }
 
-func (c Channel) receivePlan() (p Plan, err error) {
+func receiveFixed[T fixed](c Channel) (value T, more []string, err error) {
 	fields, err := c.receive(1)
 	if err != nil {
-		return p, err
+		return value, nil, err
 	}
-	p.Writable = fields[1:]
-	_, err = binary.Decode([]byte(fields[0]), wire, &p.Settings)
+	_, err = binary.Decode([]byte(fields[0]), wire, &value)
+	return value, fields[1:], err
+}
+
+// SendPlan sends the runner's first message.
+func (c Channel) SendPlan(p Plan) error { return sendFixed(c, p.Settings, p.Writable...) }
+
+func (c Channel) receivePlan() (p Plan, err error) {
+	p.Settings, p.Writable, err = receiveFixed[Settings](c)
 	return p, err
 }
 
@@ -138,14 +155,16 @@ func (c Channel) ReceiveResult() error {
 	return nil
 }
 
-// SendNumber sends a signal or an exit code.
-func (c Channel) SendNumber(n int) error { return c.send(strconv.Itoa(n)) }
+// SendSignal has the stage signal the command.
+func (c Channel) SendSignal(signal syscall.Signal) error { return sendFixed(c, int32(signal)) }
 
-// ReceiveNumber returns a signal or an exit code.
-func (c Channel) ReceiveNumber() (int, error) {
-	fields, err := c.receive(1)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(fields[0])
+func (c Channel) receiveSignal() (syscall.Signal, error) {
+	signal, _, err := receiveFixed[int32](c)
+	return syscall.Signal(signal), err
+}
+
+// ReceiveExit waits for the stage's last message.
+func (c Channel) ReceiveExit() (Exit, error) {
+	exit, _, err := receiveFixed[Exit](c)
+	return exit, err
 }

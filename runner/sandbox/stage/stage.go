@@ -19,6 +19,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -69,9 +70,10 @@ func run() error {
 		return err
 	}
 	// Only the runner ends the stage. These signals are caught rather than ignored, because the
-	// command would inherit an ignored one.
+	// command would inherit an ignored one. Catching takes two new threads, so it goes on beside the set-up.
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGCHLD, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	var catching sync.WaitGroup
+	catching.Go(func() { signal.Notify(signals, unix.SIGCHLD, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM) })
 
 	runner := Channel{os.NewFile(channelFD, "channel")}
 	p, err := runner.receivePlan()
@@ -85,7 +87,12 @@ func run() error {
 	}
 
 	var child int
-	onDisposableThread(func() { child, err = confineAndStart(runner, p) })
+	onDisposableThread(func() {
+		if err = runner.sendResult(confineThread(p)); err == nil {
+			catching.Wait()
+			child, err = startCommand(runner)
+		}
+	})
 	if child != 0 {
 		supervise(runner, child, signals)
 	}
@@ -140,11 +147,8 @@ func onDisposableThread(f func()) {
 	<-done
 }
 
-// confineAndStart restricts the calling thread and forks the command from it. It returns the command's pid, or 0.
-func confineAndStart(runner Channel, p Plan) (int, error) {
-	if err := runner.sendResult(confineThread(p)); err != nil {
-		return 0, err
-	}
+// startCommand waits for the command, and forks it from the calling thread. It returns its pid, or 0.
+func startCommand(runner Channel) (int, error) {
 	cmd, err := runner.receiveCommand()
 	if err != nil {
 		return 0, err

@@ -4,6 +4,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agentrun-dev/agentrun/runner/process"
 )
 
 // Signalled, plus a signal's number, is the exit code of a command that the signal killed.
@@ -16,18 +18,19 @@ func supervise(runner Channel, child int, wake <-chan os.Signal) {
 	go func() {
 		defer close(requests)
 		for {
-			signal, err := runner.ReceiveNumber()
+			signal, err := runner.receiveSignal()
 			if err != nil {
 				return
 			}
-			requests <- unix.Signal(signal)
+			requests <- signal
 		}
 	}()
 	for {
 		var status unix.WaitStatus
 		pid, _ := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
 		if pid == child && (status.Exited() || status.Signaled()) {
-			_ = runner.SendNumber(exitCode(status)) // A runner that is gone needs no answer.
+			// A runner that is gone needs no answer.
+			_ = sendFixed(runner, Exit{Code: int32(exitCode(status)), Alone: !process.HasChildren()})
 			return
 		}
 		// Orphans that never stop exiting must not keep the runner's requests waiting.
