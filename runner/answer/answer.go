@@ -15,16 +15,26 @@ import (
 
 const schemaURL = "agentrun:///schema"
 
-// Schema is a compiled JSON Schema.
-type Schema struct{ compiled *jsonschema.Schema }
+// Schema is a JSON Schema that is known to be valid.
+type Schema struct{ text []byte }
 
 // Compile reads a schema, of draft 2020-12 unless it names another. It must stand alone: nothing is fetched.
 func Compile(schema []byte) (*Schema, error) {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
+	if err := checkExponents(schema); err != nil {
+		return nil, fmt.Errorf("the output schema %w", err)
+	}
+	s := &Schema{schema}
+	if _, err := s.compile(jsonschema.NewCompiler()); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Schema) compile(compiler *jsonschema.Compiler) (*jsonschema.Schema, error) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(s.text))
 	if err != nil {
 		return nil, fmt.Errorf("the output schema is not JSON: %w", err)
 	}
-	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(noLoader{})
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return nil, err
@@ -33,7 +43,7 @@ func Compile(schema []byte) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the output schema is not valid: %s", oneLine(err))
 	}
-	return &Schema{compiled}, nil
+	return compiled, nil
 }
 
 type noLoader struct{}
@@ -52,14 +62,32 @@ func (s *Schema) Validate(answer string) (json.RawMessage, error) {
 	if output.Len() > protocol.MaxResultBytes {
 		return nil, fmt.Errorf("the answer is %d bytes, more than the limit of %d", output.Len(), protocol.MaxResultBytes)
 	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(output.Bytes()))
-	if err != nil {
+	if err := checkExponents(output.Bytes()); err != nil {
+		return nil, fmt.Errorf("the answer %w", err)
+	}
+	if err := s.judge(output.Bytes()); err != nil {
 		return nil, err
 	}
-	if err := s.compiled.Validate(value); err != nil {
-		return nil, fmt.Errorf("the answer does not satisfy the output schema: %s", oneLine(err))
-	}
 	return output.Bytes(), nil
+}
+
+func (s *Schema) judge(answer []byte) (err error) {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(answer))
+	if err != nil {
+		return err
+	}
+	compiled, err := s.compile(meteredCompiler())
+	if err != nil {
+		return err
+	}
+	defer catchOverrun(&err)
+	if err = compiled.Validate(value); err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		keepCauses(mismatch, maxCauses)
+	}
+	return fmt.Errorf("the answer does not satisfy the output schema: %s", oneLine(err))
 }
 
 func unfenced(answer string) string {

@@ -1,6 +1,7 @@
 package answer_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -42,11 +43,73 @@ func TestValidate(t *testing.T) {
 	}
 }
 
+func TestNumbersAreExactUpToALimit(t *testing.T) {
+	schema, err := answer.Compile([]byte(`{"items":{"minimum":0,"multipleOf":0.01,"not":{"const":9007199254740993}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{`[0.07]`, `[9007199254740992]`, `[1e1000, "1e1001"]`} {
+		if _, err := schema.Validate(text); err != nil {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+	for _, text := range []string{`[1e1001]`, `[1E-1001]`, `[1e999999999]`, `[{"a":1e+99999999999999999999}]`} {
+		if _, err := schema.Validate(text); err == nil || !strings.Contains(err.Error(), "past the limit of 1000") {
+			t.Errorf("%s: got %v, want the limit", text, err)
+		}
+	}
+}
+
+// tree is a schema that the validator can judge only by trying both kinds of node at every level.
+const tree = `"oneOf": [
+	{"properties": {"child": {"$ref": "#"}, "kind": {"const": "a"}}},
+	{"properties": {"child": {"$ref": "#"}, "kind": {"const": "b"}}}]`
+
+func nested(depth int, leaf string) string {
+	return strings.Repeat(`{"kind":"a","child":`, depth) + `{"kind":"` + leaf + `"}` + strings.Repeat("}", depth)
+}
+
+func TestJudgingIsBounded(t *testing.T) {
+	for _, draft := range []string{"https://json-schema.org/draft/2020-12/schema", "http://json-schema.org/draft-07/schema#"} {
+		schema, err := answer.Compile([]byte(`{"$schema":"` + draft + `",` + tree + `}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, depth := range []int{60, 3000} {
+			if _, err := schema.Validate(nested(depth, "c")); err == nil || !strings.Contains(err.Error(), "too many steps") {
+				t.Errorf("%s, a wrong leaf at depth %d: got %.200v, want the limit", draft, depth, err)
+			}
+		}
+		if _, err := schema.Validate(nested(10, "c")); err == nil || !strings.Contains(err.Error(), "does not satisfy") || len(err.Error()) > 8<<10 {
+			t.Errorf("%s, a wrong leaf at depth 10: got %.200v, want a short mismatch", draft, err)
+		}
+		if _, err := schema.Validate(nested(8, "b")); err != nil {
+			t.Errorf("%s, a right tree: %v", draft, err)
+		}
+	}
+}
+
+func TestTheLargestAnswerIsJudgedAgainstManyAlternatives(t *testing.T) {
+	var kinds []string
+	for i := range 30 {
+		kinds = append(kinds, fmt.Sprintf(`{"type":"object","properties":{"kind":{"const":%d}},"required":["kind"]}`, i))
+	}
+	schema, err := answer.Compile([]byte(`{"items":{"oneOf":[` + strings.Join(kinds, ",") + `]}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const item = `{"kind":29},`
+	if _, err := schema.Validate("[" + strings.Repeat(item, protocol.MaxResultBytes/len(item)-1) + `{"kind":0}]`); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestCompileRefusesABadSchema(t *testing.T) {
 	for schema, want := range map[string]string{
-		`{"type":`:           "not JSON",
-		`{"type":"integr"}`:  "at '/type'",
-		`{"$ref":"#/$defs"}`: "not valid",
+		`{"type":`:                   "not JSON",
+		`{"type":"integr"}`:          "at '/type'",
+		`{"$ref":"#/$defs"}`:         "not valid",
+		`{"multipleOf":1e999999999}`: "past the limit of 1000",
 	} {
 		if _, err := answer.Compile([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", schema, err, want)
