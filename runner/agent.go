@@ -3,11 +3,11 @@ package runner
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/agentrun-dev/agentrun/runner/lines"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 )
@@ -16,7 +16,7 @@ import (
 const stderrTail = 500
 
 // backtraceLine matches the lines of a Rust or Node.js backtrace, which follows a cause and would crowd it out.
-var backtraceLine = regexp.MustCompile(`^(\s+(at |\d+: )|[Ss]tack backtrace:|note: .*RUST_BACKTRACE)`)
+var backtraceLine = pattern.Lazy(`^(\s+(at |\d+: )|[Ss]tack backtrace:|note: .*RUST_BACKTRACE)`)
 
 // runAgent starts the CLI, and returns the verdict once all its processes are gone and all its calls are settled.
 func (r *run) runAgent(l *launch) *protocol.End {
@@ -89,7 +89,7 @@ func (r *run) readErrors(stderr *drainable) string {
 	_ = lines.Each(stderr, func(line []byte) {
 		text := r.masker.Mask(string(line))
 		r.events.stderr(text)
-		if text != "" && !backtraceLine.MatchString(text) {
+		if text != "" && !backtraceLine().MatchString(text) {
 			// A line that is too long to keep names its cause first.
 			tail = append(tail, []rune(protocol.Cut(text, stderrTail-1)+"\n")...)
 			tail = tail[max(0, len(tail)-stderrTail):]

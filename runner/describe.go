@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/scratch"
 	"github.com/agentrun-dev/agentrun/runner/transcript"
@@ -96,12 +96,12 @@ func (p *Plan) add(item string, words ...string) {
 	p.Lines = append(p.Lines, item+": "+cmp.Or(strings.Join(quoted, " "), "(none)"))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = pattern.Lazy(`^[\w@%+=:,./-]+$`)
 
 // shellQuote quotes a word for bash, on one line and with no control characters.
 func shellQuote(word string) string {
 	switch {
-	case plainWord.MatchString(word):
+	case plainWord().MatchString(word):
 		return word
 	case strings.ContainsFunc(word, unicode.IsControl):
 		quoted := strconv.Quote(word)

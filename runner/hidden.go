@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
 )
@@ -38,7 +39,7 @@ func (p *plan) planHidden() error {
 			path = filepath.Join(p.workDir, path)
 		}
 		for _, needed := range []string{p.workDir, p.scratchParent} {
-			if contains(realPath(path), needed) {
+			if fspath.Within(needed, realPath(path)) {
 				return fmt.Errorf("cannot deny reading %s: the run needs %s", path, needed)
 			}
 		}
@@ -114,12 +115,6 @@ func realPath(path string) string {
 		return resolved
 	}
 	return path
-}
-
-// contains reports whether path is dir or lies in it.
-func contains(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 func appendNew(list []string, item string) []string {

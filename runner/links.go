@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
@@ -33,9 +34,9 @@ func (p *plan) checkLinks(raw string) error {
 	}{
 		// The agent gets these, so they may be anything that it could read anyway.
 		{inputs, func(target string) bool {
-			return contains("/proc", target) || slices.ContainsFunc(p.hidden, func(dir string) bool { return contains(realPath(dir), target) })
+			return fspath.Within(target, "/proc") || slices.ContainsFunc(p.hidden, func(dir string) bool { return fspath.Within(target, realPath(dir)) })
 		}},
-		{[]string{raw, p.spec.Sessions.Dir}, func(target string) bool { return !contains(p.workDir, target) }},
+		{[]string{raw, p.spec.Sessions.Dir}, func(target string) bool { return !fspath.Within(target, p.workDir) }},
 		// The sandbox keeps a file in its place, but not a link. One put there instead could turn the next sandbox off.
 		{p.spec.Environment.Files, func(string) bool { return true }},
 	} {
@@ -59,7 +60,7 @@ func (p *plan) follow(path string) (target string, steered bool) {
 		dir := target
 		target = filepath.Join(dir, name)
 		if info, err := os.Lstat(target); err == nil && info.Mode().Type() == fs.ModeSymlink {
-			target, steered = realPath(target), steered || contains(p.workDir, dir)
+			target, steered = realPath(target), steered || fspath.Within(dir, p.workDir)
 		}
 	}
 	return target, steered

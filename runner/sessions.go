@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 	"github.com/agentrun-dev/agentrun/runner/runtime/registry"
@@ -30,7 +31,7 @@ func (p *plan) findSession() error {
 	}
 	p.store = storeOf(dir, p.runtime)
 	// Other conversations are none of the agent's business. In its own directory they are the caller's.
-	if !contains(p.workDir, realPath(dir)) {
+	if !fspath.Within(realPath(dir), p.workDir) {
 		p.hide(dir)
 	}
 	if sessions.Resume == "" {
@@ -66,7 +67,7 @@ func (r *run) createSessionDir() error {
 	if err := r.store.Create(); err != nil {
 		return err
 	}
-	if r.sandboxed() && contains(r.workDir, realPath(r.store.Dir)) {
+	if r.sandboxed() && fspath.Within(realPath(r.store.Dir), r.workDir) {
 		r.notes = append(r.notes, fmt.Sprintf(
 			"--session-dir %s is inside the working directory. The agent can change the saved sessions", r.spec.Sessions.Dir))
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 )
 
 // defaultPath serves a runner that was started without PATH.
@@ -75,10 +77,7 @@ func under(dirs []string) func(path string) bool {
 		}
 	}
 	return func(path string) bool {
-		return slices.ContainsFunc(roots, func(root string) bool {
-			relative, err := filepath.Rel(root, path)
-			return err == nil && filepath.IsLocal(relative)
-		})
+		return slices.ContainsFunc(roots, func(root string) bool { return fspath.Within(path, root) })
 	}
 }
 

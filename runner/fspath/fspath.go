@@ -1,10 +1,16 @@
-// Package fspath compares paths by their text. It follows no link.
+// Package fspath compares absolute paths by their text. It follows no link.
 package fspath
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"strings"
+)
 
 // Within reports whether path is dir or lies beneath it.
-func Within(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+func Within(path, dir string) bool { return WithinClean(filepath.Clean(path), filepath.Clean(dir)) }
+
+// WithinClean is a quicker Within for paths that are known to be clean.
+func WithinClean(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }

@@ -3,9 +3,10 @@ package gateway
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 )
 
 // Fields of the request itself.
@@ -49,11 +50,11 @@ var watched = func() map[string]string {
 var (
 	// localTool matches the types of tool that the caller runs, and searchTool those that look among the caller's
 	// tools. Any other runs at the provider, or is too new to tell.
-	localTool = regexp.MustCompile(`^(function|custom|namespace|tool_reference|tool_definition|shell|local_shell|apply_patch|` +
+	localTool = pattern.Lazy(`^(function|custom|namespace|tool_reference|tool_definition|shell|local_shell|apply_patch|` +
 		`computer|computer_use_preview|(bash|text_editor|computer|computer_toolset|memory)_\d{8})$`)
-	searchTool = regexp.MustCompile(`^tool_search(_tool_\w+)?$`)
+	searchTool = pattern.Lazy(`^tool_search(_tool_\w+)?$`)
 	// searchModel matches the models that search the web by themselves.
-	searchModel = regexp.MustCompile(`(?i):online|-search|deep-research|(^|/)(sonar|compound)`)
+	searchModel = pattern.Lazy(`(?i):online|-search|deep-research|(^|/)(sonar|compound)`)
 )
 
 // denseContent marks the types of content whose tokens their bytes do not bound.
@@ -65,7 +66,7 @@ func (o object) isTool() bool {
 
 // isLocalTool reports whether the caller runs a tool. Anthropic's own functions have a name and no type.
 func (o object) isLocalTool(kind string) bool {
-	return localTool.MatchString(kind) || !o.get("type").isSet() && o.get("name").isSet()
+	return localTool().MatchString(kind) || !o.get("type").isSet() && o.get("name").isSet()
 }
 
 // firstSet returns the first of the named fields that the request itself sets.
@@ -84,11 +85,11 @@ func (o object) firstSet(names []string) string {
 // fetches names what in an object of this type would make the provider reach another host, if anything.
 func (o object) fetches(kind string) string {
 	switch {
-	case o.isTool() && !o.isLocalTool(kind) && !searchTool.MatchString(kind):
+	case o.isTool() && !o.isLocalTool(kind) && !searchTool().MatchString(kind):
 		return fmt.Sprintf("the tool of type %.40q", kind)
 	case o.parent == "environment" && kind != "local":
 		return "a hosted shell"
-	case o.depth == 0 && searchModel.MatchString(o.get("model").text()):
+	case o.depth == 0 && searchModel().MatchString(o.get("model").text()):
 		return "this model"
 	}
 	for _, m := range o.members {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
@@ -44,11 +44,11 @@ func Load(extra []byte) (*Table, error) {
 	return &Table{extra: prices}, nil
 }
 
-var dateSuffix = regexp.MustCompile(`-(\d{8}|\d{4}-\d\d-\d\d)$`)
+var dateSuffix = pattern.Lazy(`-(\d{8}|\d{4}-\d\d-\d\d)$`)
 
 // Lookup returns a model's price. A dated name with no entry of its own has that of the name without the date.
 func (t *Table) Lookup(model string) (Price, bool) {
-	for _, name := range []string{model, dateSuffix.ReplaceAllString(model, "")} {
+	for _, name := range []string{model, dateSuffix().ReplaceAllString(model, "")} {
 		for _, prices := range []map[string]Price{t.extra, builtIn()} {
 			if price, ok := prices[name]; ok {
 				return price, true

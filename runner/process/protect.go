@@ -28,13 +28,12 @@ var protect = sync.OnceValue(func() error {
 	if err := Seclude(); err != nil {
 		return err
 	}
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, unix.SIGCHLD)
 	go func() {
-		exits := make(chan os.Signal, 1)
-		signal.Notify(exits, unix.SIGCHLD)
-		for {
+		for range exits {
 			time.Sleep(reapDelay)
 			reapOrphans()
-			<-exits
 		}
 	}()
 	return nil

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/stage"
@@ -20,7 +21,7 @@ func prepareBubblewrap(cfg *Config, paths rules, abi landlock.ABI) (*plan, error
 		abi = 0 // Such a Landlock would forbid every rename between directories.
 	}
 	// The command gets a /dev of its own, in which there is nothing to hide.
-	paths = slices.DeleteFunc(slices.Clone(paths), func(r rule) bool { return r.Access == hidden && within(r.Path, "/dev") })
+	paths = slices.DeleteFunc(slices.Clone(paths), func(r rule) bool { return r.Access == hidden && fspath.Within(r.Path, "/dev") })
 
 	mounts := paths
 	if abi < landlock.ABIResolveUnix {
@@ -29,7 +30,7 @@ func prepareBubblewrap(cfg *Config, paths rules, abi landlock.ABI) (*plan, error
 		if err != nil {
 			return nil, err
 		}
-		mounts = paths.with(slices.DeleteFunc(sockets, func(r rule) bool { return within(r.Path, "/dev") })...)
+		mounts = paths.with(slices.DeleteFunc(sockets, func(r rule) bool { return fspath.Within(r.Path, "/dev") })...)
 	}
 	freshProc, err := canMountProc()
 	if err != nil {
@@ -86,7 +87,7 @@ func mountPoints(paths rules) rules {
 	mounts := rules{paths[0]}
 	for _, r := range paths[1:] {
 		parent := mounts.covering(r.Path)
-		inOwnDev := within(r.Path, "/dev") && !within(parent.Path, "/dev")
+		inOwnDev := fspath.Within(r.Path, "/dev") && !fspath.Within(parent.Path, "/dev")
 		if r.Kind == missing || r.Access == parent.Access && !inOwnDev {
 			continue
 		}

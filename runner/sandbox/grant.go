@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
 )
 
@@ -36,7 +37,7 @@ func (r rules) grantReading(set landlock.Ruleset, path string) error {
 	var names []string
 	for _, beneath := range r {
 		// What is hidden inside a writable directory is left to bubblewrap's mounts.
-		if beneath.Access == hidden && within(beneath.Path, path) {
+		if beneath.Access == hidden && fspath.WithinClean(beneath.Path, path) {
 			if _, granted := r.writableAbove(beneath.Path); !granted {
 				name, _, _ := strings.Cut(strings.TrimPrefix(beneath.Path[len(path):], "/"), "/")
 				names = append(names, name)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/landlock"
 	"github.com/agentrun-dev/agentrun/runner/sandbox/seccomp"
@@ -60,7 +61,7 @@ func prepareLandlock(_ *Config, paths rules, abi landlock.ABI) (*plan, error) {
 func (r rules) writableTrees() (trees []string) {
 	for _, candidate := range r {
 		_, covered := r.writableAbove(candidate.Path)
-		if device := candidate.Kind == file && within(candidate.Path, "/dev"); candidate.Access == writable && !covered && !device {
+		if device := candidate.Kind == file && fspath.Within(candidate.Path, "/dev"); candidate.Access == writable && !covered && !device {
 			trees = append(trees, candidate.Path)
 		}
 	}

@@ -130,6 +130,22 @@ func TestConformanceNothingOutlivesTheCommand(t *testing.T) {
 	})
 }
 
+func TestConformanceNothingOutlivesEmpty(t *testing.T) {
+	each(t, append(all, off), func(t *testing.T, s *site) {
+		for _, script := range []string{"echo ready", stubborn} {
+			box := s.open().start("/bin/sh", "-c", script)
+			awaitReady(t, box.output)
+			<-box.Done()
+			check(t, box.Empty())
+			// With no writer left, the pipe has hung up.
+			pipe := []unix.PollFd{{Fd: int32(box.output.Fd())}}
+			if _, err := unix.Poll(pipe, 0); err != nil || pipe[0].Revents&unix.POLLHUP == 0 {
+				t.Errorf("%s: a process still holds the output (poll: %v)", script, err)
+			}
+		}
+	})
+}
+
 func TestConformanceNothingOutlivesClose(t *testing.T) {
 	each(t, append(all, off), func(t *testing.T, s *site) {
 		box := s.open().start("/bin/sh", "-c", stubborn+"for i in 1 2 3 4 5 6 7 8; do (sleep 600 & sleep 600) & done; wait")

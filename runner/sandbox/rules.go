@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 )
 
 // access is what the command may do with a path, from least to most.
@@ -47,7 +48,7 @@ func (r rules) with(more ...rule) rules {
 // covering returns the most specific rule for path.
 func (r rules) covering(path string) rule {
 	for _, candidate := range slices.Backward(r) {
-		if within(path, candidate.Path) {
+		if fspath.WithinClean(path, candidate.Path) {
 			return candidate
 		}
 	}
@@ -57,16 +58,11 @@ func (r rules) covering(path string) rule {
 // writableAbove returns a writable directory that holds path, at any depth.
 func (r rules) writableAbove(path string) (dir string, found bool) {
 	for _, candidate := range r {
-		if candidate.Access == writable && candidate.Path != path && within(path, candidate.Path) {
+		if candidate.Access == writable && candidate.Path != path && fspath.WithinClean(path, candidate.Path) {
 			return candidate.Path, true
 		}
 	}
 	return "", false
-}
-
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 // request is a path of the Config, resolved.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentrun-dev/agentrun/runner/env"
+	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/transcript"
 	"github.com/agentrun-dev/agentrun/runner/workspace/git"
@@ -89,7 +90,7 @@ func (p *Plan) Hidden() []string {
 }
 
 // Holds reports whether an absolute path leads into the workspace's directory.
-func (p *Plan) Holds(path string) bool { return localdir.Contains(p.storeDir, futureRealPath(path)) }
+func (p *Plan) Holds(path string) bool { return fspath.Within(futureRealPath(path), p.storeDir) }
 
 // LoginDir returns where the refreshed form of a login file is kept.
 func (p *Plan) LoginDir(file protocol.File) string {
@@ -158,7 +159,7 @@ func (p *Plan) placeWork() (err error) {
 		if p.WorkDir, err = localdir.Resolve(local.Path, p.config.Home); err != nil {
 			return fmt.Errorf("cannot work in %s: %w", cmp.Or(local.Origin, local.Path), err)
 		}
-		if p.Durable() && (localdir.Contains(p.WorkDir, p.storeDir) || localdir.Contains(p.storeDir, p.WorkDir)) {
+		if p.Durable() && (fspath.Within(p.storeDir, p.WorkDir) || fspath.Within(p.WorkDir, p.storeDir)) {
 			return fmt.Errorf("cannot work in %s: it overlaps the workspace %s: keep the two apart", p.localName(), p.spec.Dir)
 		}
 	case dir != "" && !p.Durable():

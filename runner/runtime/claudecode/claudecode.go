@@ -7,8 +7,8 @@ package claudecode
 
 import (
 	"path/filepath"
-	"regexp"
 
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 	"github.com/agentrun-dev/agentrun/runner/transcript"
 )
@@ -44,12 +44,12 @@ func userState(env runtime.Environment) []string {
 	return paths
 }
 
-var notAlphanumeric = regexp.MustCompile(`[^a-zA-Z0-9]`)
+var notAlphanumeric = pattern.Lazy(`[^a-zA-Z0-9]`)
 
 // projectDir is the CLI's name for a work directory. It adds a hash to a long one, but is given the
 // transcript's path, so that the two need not agree.
 func projectDir(workDir string) string {
 	const maxLength = 200
-	name := notAlphanumeric.ReplaceAllString(workDir, "-")
+	name := notAlphanumeric().ReplaceAllString(workDir, "-")
 	return name[:min(len(name), maxLength)]
 }

@@ -1,9 +1,9 @@
 package codex
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 )
 
@@ -46,18 +46,18 @@ func (i item) tool(workDir string) (runtime.ToolStarted, bool) {
 func (i item) failed() bool { return i.Status == "failed" || i.Status == "declined" || i.ExitCode != 0 }
 
 var (
-	shellCall = regexp.MustCompile(`(?s)^\S*sh -l?c (.+)$`)
-	quoted    = regexp.MustCompile(`(?s)'[^']*'|"(?:[^"\\]|\\.)*"`)
+	shellCall = pattern.Lazy(`(?s)^\S*sh -l?c (.+)$`)
+	quoted    = pattern.Lazy(`(?s)'[^']*'|"(?:[^"\\]|\\.)*"`)
 	unescape  = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`")
 )
 
 // script returns what the model wrote, without the shell call and the quotes that the CLI puts round it.
 func script(command string) string {
-	match := shellCall.FindStringSubmatch(command)
+	match := shellCall().FindStringSubmatch(command)
 	if match == nil {
 		return command
 	}
-	return quoted.ReplaceAllStringFunc(match[1], func(part string) string {
+	return quoted().ReplaceAllStringFunc(match[1], func(part string) string {
 		if part[0] == '"' {
 			return unescape.Replace(part[1 : len(part)-1])
 		}

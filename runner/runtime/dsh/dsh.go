@@ -9,11 +9,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/agentrun-dev/agentrun/runner/gateway"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 	"github.com/agentrun-dev/agentrun/runner/transcript"
@@ -49,14 +49,14 @@ func (Runtime) Info() runtime.Info {
 }
 
 var (
-	separators = regexp.MustCompile(`[/\\:]+`)
-	unsafeRune = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+	separators = pattern.Lazy(`[/\\:]+`)
+	unsafeRune = pattern.Lazy(`[^A-Za-z0-9._-]`)
 )
 
 // projectDir is the CLI's name for a work directory.
 func projectDir(workDir string) string {
 	const maxLength = 251
-	slug := unsafeRune.ReplaceAllStringFunc(separators.ReplaceAllString(workDir, "-"), func(char string) string {
+	slug := unsafeRune().ReplaceAllStringFunc(separators().ReplaceAllString(workDir, "-"), func(char string) string {
 		var escaped strings.Builder
 		for _, unit := range utf16.Encode([]rune(char)) {
 			fmt.Fprintf(&escaped, "~%04X", unit)

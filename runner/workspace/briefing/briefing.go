@@ -11,24 +11,24 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/agentrun-dev/agentrun/runner/input"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 	"github.com/agentrun-dev/agentrun/runner/workspace/sidecar"
 )
 
 var (
-	plainName        = regexp.MustCompile(`^\w[\w-]*$`)
+	plainName        = pattern.Lazy(`^\w[\w-]*$`)
 	instructionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 )
 
 // isPlain reports whether a name is safe in a path, a tool's name and a key of any configuration format.
-func isPlain(name string) bool { return len(name) <= 64 && plainName.MatchString(name) }
+func isPlain(name string) bool { return len(name) <= 64 && plainName().MatchString(name) }
 
 // Briefing is a [protocol.Context] with its inputs read and checked.
 type Briefing struct {

@@ -9,10 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/runner/runtime"
 )
@@ -24,9 +24,9 @@ const (
 )
 
 var (
-	frontMatter = regexp.MustCompile(`(?s)^---[ \t]*\n(.*?)\n---`)
+	frontMatter = pattern.Lazy(`(?s)^---[ \t]*\n(.*?)\n---`)
 	// description is the field without which some CLIs drop a skill in silence.
-	description = regexp.MustCompile(`(?m)^description:`)
+	description = pattern.Lazy(`(?m)^description:`)
 )
 
 func readSkills(specs []protocol.Skill) ([]runtime.Skill, error) {
@@ -65,8 +65,8 @@ func readSkill(dir string, skill *runtime.Skill) error {
 		return errors.New("found no " + skillFile)
 	}
 	text = bytes.ReplaceAll(bytes.TrimLeft(text, "\ufeff\r\n"), []byte("\r\n"), []byte("\n"))
-	front := frontMatter.FindSubmatch(text)
-	if front == nil || !description.Match(front[1]) {
+	front := frontMatter().FindSubmatch(text)
+	if front == nil || !description().Match(front[1]) {
 		return errors.New(skillFile + ` must begin with a "name:" and a "description:" between two lines of ---`)
 	}
 	skill.Files[skillFile], skill.Summary = text, string(front[1])

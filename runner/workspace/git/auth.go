@@ -11,13 +11,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
 
 	"github.com/agentrun-dev/agentrun/runner/credential"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
@@ -39,7 +39,7 @@ const (
 		`-o IdentityAgent=none -o BatchMode=yes -o ConnectTimeout=60 -o ServerAliveInterval=30`
 )
 
-var refusedLogin = regexp.MustCompile(
+var refusedLogin = pattern.Lazy(
 	`Authentication failed|could not read Username|Permission denied \(|Host key verification failed|returned error: 40[13]`)
 
 // remote runs a command that talks to source, with the credentials as they are at this moment.
@@ -61,7 +61,7 @@ func (c *Client) remote(ctx context.Context, source Source, dir string, args ...
 	}
 	message := login.secrets.Mask(err.Error())
 	switch {
-	case !refusedLogin.MatchString(message):
+	case !refusedLogin().MatchString(message):
 	case source.Credentials.IsZero():
 		message += " (give credentials for this repository)"
 	default:

@@ -2,14 +2,15 @@ package git
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 )
 
 var (
 	// badRef is git-check-ref-format(1), and the signs that begin an option or a forced refspec.
-	badRef     = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-+/]|(^|/)\.|\.lock(/|$)|[/.]$|^@?$`)
-	personForm = regexp.MustCompile(`^\s*([^<>\s\p{Cc}][^<>\p{Cc}]*?)\s*<([^<>\s\p{Cc}]+)>\s*$`)
+	badRef     = pattern.Lazy(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-+/]|(^|/)\.|\.lock(/|$)|[/.]$|^@?$`)
+	personForm = pattern.Lazy(`^\s*([^<>\s\p{Cc}][^<>\p{Cc}]*?)\s*<([^<>\s\p{Cc}]+)>\s*$`)
 )
 
 func isCommitID(text string) bool { return len(text) == 40 && isShortID(text) }
@@ -20,7 +21,7 @@ func isShortID(text string) bool {
 
 // CheckRef returns an error unless ref can only be read as the name of a branch, a tag, a ref or a commit.
 func CheckRef(ref string) error {
-	if badRef.MatchString(ref) {
+	if badRef().MatchString(ref) {
 		return fmt.Errorf("%q is not a valid name for a git branch, tag or commit", ref)
 	}
 	return nil
@@ -31,7 +32,7 @@ type Person struct{ Name, Email string }
 
 // ParsePerson reads "Name <address>".
 func ParsePerson(text string) (Person, error) {
-	parts := personForm.FindStringSubmatch(text)
+	parts := personForm().FindStringSubmatch(text)
 	if parts == nil {
 		return Person{}, fmt.Errorf("the author %q does not have the form \"Name <address>\"", text)
 	}

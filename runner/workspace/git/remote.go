@@ -8,9 +8,10 @@ import (
 	"net"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 )
 
 // Remote is a repository's address, known to be nothing else to git or ssh.
@@ -27,8 +28,8 @@ type Remote struct {
 }
 
 var (
-	scpForm      = regexp.MustCompile(`^(?:([^@/:]+)@)?([^@/:]+):([^:].*)$`)
-	plainName    = regexp.MustCompile(`^\w[\w.-]*$`)
+	scpForm      = pattern.Lazy(`^(?:([^@/:]+)@)?([^@/:]+):([^:].*)$`)
+	plainName    = pattern.Lazy(`^\w[\w.-]*$`)
 	defaultPorts = map[string]string{"https": "443", "http": "80", "ssh": "22"}
 
 	// Neither shows the URL, which may hold a password.
@@ -59,7 +60,7 @@ func ParseRemote(text string) (Remote, error) {
 
 	host, user := strings.ToLower(address.Hostname()), address.User.Username()
 	port, known := defaultPorts[address.Scheme]
-	if !known || !plainName.MatchString(host) && net.ParseIP(host) == nil || user != "" && !plainName.MatchString(user) {
+	if !known || !plainName().MatchString(host) && net.ParseIP(host) == nil || user != "" && !plainName().MatchString(user) {
 		return Remote{}, errMalformed
 	}
 	remote.Host = host
@@ -82,7 +83,7 @@ func parseAddress(text string) (*url.URL, error) {
 		}
 		return address, nil
 	}
-	parts := scpForm.FindStringSubmatch(text)
+	parts := scpForm().FindStringSubmatch(text)
 	if parts == nil || strings.Contains(parts[3], "@") {
 		return nil, errMalformed
 	}
@@ -96,11 +97,11 @@ func parseAddress(text string) (*url.URL, error) {
 // Key is equal for the spellings of one repository: with .git, a trailing slash, the default port or capitals in the host.
 func (r Remote) Key() string { return r.Scheme + "://" + r.authority + r.path }
 
-var unsafeInName = regexp.MustCompile(`^[.-]+|[^\w.-]+`)
+var unsafeInName = pattern.Lazy(`^[.-]+|[^\w.-]+`)
 
 // Name returns the last part of the repository's path, as a harmless file name.
 func (r Remote) Name() string {
-	name := unsafeInName.ReplaceAllString(path.Base(r.path), "_")
+	name := unsafeInName().ReplaceAllString(path.Base(r.path), "_")
 	return name[:min(len(name), 64)]
 }
 

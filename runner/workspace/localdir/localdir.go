@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/agentrun-dev/agentrun/runner/fspath"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/workspace/lock"
 	"github.com/agentrun-dev/agentrun/runner/workspace/sidecar"
 )
@@ -20,8 +21,8 @@ var (
 		"/", "/home", "/Users", "/root", "/tmp", "/var", "/var/tmp", "/var/lib", "/var/log", "/var/home", "/run",
 		"/usr", "/usr/local", "/usr/share", "/opt", "/srv", "/mnt", "/media", "/dev", "/dev/shm",
 	}
-	system    = regexp.MustCompile(`^(/(etc|boot|proc|sys)|(/usr|/usr/local)?/(s?bin|lib(32|64|exec)?))(/|$)`)
-	plainName = regexp.MustCompile(`^[\w.-]+$`)
+	system    = pattern.Lazy(`^(/(etc|boot|proc|sys)|(/usr|/usr/local)?/(s?bin|lib(32|64|exec)?))(/|$)`)
+	plainName = pattern.Lazy(`^[\w.-]+$`)
 )
 
 // Resolve checks path, both as it is written and with its links resolved, and returns the latter.
@@ -49,13 +50,7 @@ func Resolve(path, home string) (string, error) {
 
 // IsTooWide reports whether a clean path belongs to the system, or holds more than one project, as a home does.
 func IsTooWide(path, home string) bool {
-	return slices.Contains(tooWide, path) || system.MatchString(path) || filepath.IsAbs(home) && Contains(path, home)
-}
-
-// Contains reports whether path is dir or lies in it. It resolves no link.
-func Contains(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+	return slices.Contains(tooWide, path) || system().MatchString(path) || filepath.IsAbs(home) && fspath.Within(home, path)
 }
 
 // Lock waits until no other run works in the directory at a real path, above it or inside it.
@@ -66,7 +61,7 @@ func Lock(ctx context.Context, dir string, onWait func(holder string)) (lock.Unl
 		if held, busy := errors.AsType[*lock.HeldError](err); busy {
 			for _, lent := range sidecar.Find(dir) {
 				// The holder's agent can write the manifest, so anything but a name is dropped.
-				if name := lent.Holder(); len(name) <= lock.MaxHolderBytes && plainName.MatchString(name) {
+				if name := lent.Holder(); len(name) <= lock.MaxHolderBytes && plainName().MatchString(name) {
 					held.Holder = name
 				}
 			}

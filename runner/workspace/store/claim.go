@@ -8,16 +8,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/workspace/lock"
 )
 
-var taskID = regexp.MustCompile(`^\w[\w.-]*$`)
+var taskID = pattern.Lazy(`^\w[\w.-]*$`)
 
 // CheckTaskID returns an error unless id can name a root.
 func CheckTaskID(id string) error {
-	if len(id) > 128 || !taskID.MatchString(id) {
+	if len(id) > 128 || !taskID().MatchString(id) {
 		return fmt.Errorf("%q cannot be a task ID: use up to 128 letters, digits, '_', '.' and '-', and begin with a letter or digit", id)
 	}
 	return nil
