@@ -36,6 +36,8 @@ func params(pairs ...string) string {
 	return ", params: [" + strings.Join(list, ", ") + "]"
 }
 
+const key = `credentials: {apiKey: {name: a, key: b}}`
+
 const onClaim = `, workspaces: [{name: src, subPath: app, persistentVolumeClaim: {claimName: c, readOnly: true}}]`
 
 var builds = map[string]string{
@@ -52,6 +54,8 @@ var builds = map[string]string{
 	embed(`prompt: "run $(date)"`) + ", timeout: 3h":                                  `prompt: "run $(date)", limits: {timeout: 3h}`,
 	embed(`limits: {timeout: 5m}`) + ", timeout: 3h":                                  `limits: {timeout: 5m}`,
 	embed(`promptFrom: {configMapKeyRef: {name: a, key: b}}`) + params("prompt", "p"): `prompt: p`,
+	embed(key+", runtime: pi, model: openai/a") + params("model", "openai/b"):         key + `, runtime: pi, model: openai/b`,
+	embed(key+", runtime: codex") + params("model", "m"):                              key + `, runtime: codex, model: m`,
 	embed(`limits: {maxTurns: 3}`) + params("maxTokens", "9"):                         `limits: {maxTurns: 3, maxTokens: 9}`,
 	embed(`repositories: [{push: {when: Always}}]`) + params("pushBranch", "b", "repository", "u", "ref", "r"): `
 		repositories: [{url: u, ref: r, push: {branch: b, when: Always}}]`,
@@ -97,6 +101,10 @@ var refusals = map[string]string{
 	embed("repositories: [{url: a}, {url: b}]") + params("ref", "r"):  "cannot tell which",
 
 	embed("repositories: [{secretRef: {name: git}}]") + params("repository", "u"): "whatever host the param names",
+
+	embed(key) + params("runtime", "codex"):                                   "could send the key to another provider",
+	embed(key+", runtime: claude-code") + params("runtime", "codex"):          "could send the key to another provider",
+	embed(key+", runtime: pi, model: openai/a") + params("model", "google/a"): "must keep the provider",
 }
 
 func TestBuildRefuses(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/controllers/resolve"
 )
 
 type spec = v1alpha1.AgentRunSpec
@@ -46,6 +47,7 @@ func plain[T any](set func(*T, string)) func(*T, string) error {
 
 // applyParams lays params over a spec. A blank one sets nothing, which lets a pipeline's param default to "".
 func applyParams(s *spec, params []param) error {
+	embedded := s.RunSettings
 	for _, param := range params {
 		set, known := setters[param.Name]
 		if !known {
@@ -65,6 +67,15 @@ func applyParams(s *spec, params []param) error {
 	}
 	if len(s.Repositories) == 1 && s.Repositories[0].URL == "" {
 		return errors.New("the repository has no URL: set the param repository")
+	}
+	return checkKey(s, &embedded)
+}
+
+// checkKey holds the params to what a locked template asks of a run, for the embedded spec's key.
+func checkKey(s *spec, embedded *v1alpha1.RunSettings) error {
+	params := &v1alpha1.RunSettings{Runtime: s.Runtime, Model: s.Model}
+	if err := resolve.CheckKeyOwner(params, embedded); err != nil {
+		return fmt.Errorf("the params runtime and model: %w", err)
 	}
 	return nil
 }

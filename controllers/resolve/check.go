@@ -11,13 +11,13 @@ import (
 // The API server has already made sure that a run without a template is complete.
 func Check(run *v1alpha1.AgentRun) error {
 	template := run.Status.Inherited
-	if template == nil {
-		return nil
-	}
-	if template.Locked() {
+	if template != nil && template.Locked() {
 		if err := checkLock(run, template); err != nil {
 			return err
 		}
+	}
+	if err := checkInheritedKey(run); err != nil || template == nil {
+		return err
 	}
 
 	settings := Settings(run)

@@ -50,7 +50,7 @@ func checkOverrides(own *v1alpha1.RunSettings, template *v1alpha1.AgentRunTempla
 	}
 
 	bounds := Overlay(&template.RunSettings, defaults())
-	if err := checkKeyOwner(own, bounds); err != nil {
+	if err := CheckKeyOwner(own, bounds); err != nil {
 		return err
 	}
 	if own.Sandbox != nil {
@@ -60,30 +60,6 @@ func checkOverrides(own *v1alpha1.RunSettings, template *v1alpha1.AgentRunTempla
 	}
 	if own.Limits != nil {
 		return checkLimits(own.Limits, bounds.Limits)
-	}
-	return nil
-}
-
-// checkKeyOwner keeps the template's key with its provider. Besides an endpoint, the runtime and pi's model choose
-// where a key goes, and some of pi's providers hand it to the agent.
-func checkKeyOwner(own, template *v1alpha1.RunSettings) error {
-	runtime := cmp.Or(own.Runtime, template.Runtime)
-	// Where the credentials name no key, the runtime takes one from env. Another runtime would leave it to the agent.
-	_, keyed := findSecret(reflect.ValueOf(cmp.Or(own.Credentials, template.Credentials)))
-	if path, found := findSecret(reflect.ValueOf(template.Env)); found && !keyed && own.Env == nil {
-		if own.Credentials != nil || runtime != template.Runtime {
-			return fmt.Errorf("spec.credentials and spec.runtime must stay the template's, because its env%s may hold the model's key", path)
-		}
-	}
-	if own.Credentials != nil || template.Credentials == nil {
-		return nil
-	}
-	if runtime != template.Runtime && template.Credentials.Endpoint == "" {
-		return fmt.Errorf("spec.runtime %s could send the template's key to another provider: the template must set credentials.endpoint to allow that", runtime)
-	}
-	provider, _, _ := strings.Cut(template.Model, "/")
-	if runtime == v1alpha1.RuntimePi && own.Model != "" && (provider == "" || !strings.HasPrefix(own.Model, provider+"/")) {
-		return fmt.Errorf("spec.model must keep the provider of the template's model %q, which says whose key this is", template.Model)
 	}
 	return nil
 }

@@ -51,8 +51,9 @@ func TestCheck(t *testing.T) {
 	const (
 		open = `runtime: codex, prompt: Hi., credentials: {apiKey: {name: a, key: b}},
 			limits: {maxTokens: 100, maxCostUSD: "2"}, sandbox: {denyRead: [/data]}`
-		keyed = `prompt: Hi., credentials: {apiKey: {name: a, key: b}}, allowOverrides: [runtime, model]`
-		inEnv = `runtime: codex, prompt: Hi., credentials: {endpoint: "http://ours"}, allowOverrides: [runtime, credentials, model],
+		unlocked = `prompt: Hi., credentials: {apiKey: {name: a, key: b}}`
+		keyed    = unlocked + `, allowOverrides: [runtime, model]`
+		inEnv    = `runtime: codex, prompt: Hi., credentials: {endpoint: "http://ours"}, allowOverrides: [runtime, credentials, model],
 			env: [{name: OPENAI_API_KEY, valueFrom: {secretKeyRef: {name: a, key: b}}}]`
 		tight = open + `, allowOverrides: [prompt]`
 		loose = open + `, allowOverrides: [promptFrom, attachments, credentials, env, limits, sandbox, pod, outputSchema]`
@@ -73,6 +74,13 @@ func TestCheck(t *testing.T) {
 		{inEnv, `runtime: codex, model: m`, ""},
 		{inEnv, `credentials: {endpoint: "http://mine"}`, "env[0].valueFrom.secretKeyRef may hold the model's key"},
 		{inEnv, `runtime: claude-code`, "may hold the model's key"},
+
+		{open, `runtime: claude-code`, "spec.runtime claude-code could send"},
+		{open, `runtime: claude-code, credentials: {apiKey: {name: c, key: d}}`, ""},
+		{unlocked, `runtime: pi, model: openai/a`, ""},
+		{unlocked + `, runtime: pi, model: openai/a`, `model: openai/b`, ""},
+		{unlocked + `, runtime: pi, model: openai/a`, `model: google/a`, "spec.model must keep the provider"},
+		{`prompt: Hi., runtime: codex, credentials: {apiKey: {name: a, key: b}, endpoint: "http://ours"}`, `runtime: pi, model: google/a`, ""},
 
 		{loose, `limits: {timeout: 1h, maxTokens: 100, maxCostUSD: "1.99", maxTurns: 5}`, ""},
 		{loose, `limits: {maxTokens: 101}`, "spec.limits.maxTokens is 101, above the template's 100"},
