@@ -81,7 +81,7 @@ func (a *attempt) recordProgress() {
 // logIsRead reports whether the log of a dead pod has nothing more to give. The status is written once, and only
 // the log can hold a long result, so an unreadable log is waited for unless the termination message is whole.
 func (a *attempt) logIsRead(report protocol.Report) bool {
-	whole := report.Status != "" && !report.ResultTruncated && !report.OutputLost
+	whole := report.Status != "" && !report.ResultTruncated && !report.OutputLost && report.RepositoriesLost == 0
 	return !a.pod.Started() || a.Log.State == podlog.Drained || a.Log.State == podlog.Unreadable && whole
 }
 

@@ -2,6 +2,7 @@ package phase_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,6 +40,8 @@ func TestAdvance(t *testing.T) {
 	long := end(finished, 40)
 	long.Result = protocol.Nullable(strings.Repeat("x", 5000))
 
+	wide := end(finished, 40)
+	wide.Repositories = slices.Repeat([]protocol.RepositoryResult{{URL: strings.Repeat("u", 100)}}, protocol.MaxRepositories)
 	for _, test := range []struct {
 		name string
 		play func(*world)
@@ -73,6 +76,8 @@ func TestAdvance(t *testing.T) {
 		}, "Failed/AgentFailed -:"},
 		{"the log is still being read", func(w *world) { w.start().exit(0, "", end(finished, 40)).Log.State = podlog.Following }, "Running/"},
 		{"no log, a whole report", func(w *world) { w.start().exit(0, "", end(finished, 40)).Log.State = podlog.Unreadable }, "Succeeded/"},
+		{"no log yet, repositories left out", func(w *world) { w.start().exit(0, "", wide).Log.State = podlog.Unreadable }, "Running/"},
+		{"no log, repositories left out", func(w *world) { w.start().exit(0, "", wide) }, "Succeeded/Finished 40: status.repositories lacks its last"},
 		{"no log yet, a cut report", func(w *world) { w.start().exit(0, "", long).Log.State = podlog.Unreadable }, "Running/"},
 
 		{"unschedulable", func(w *world) {

@@ -33,6 +33,9 @@ func (a *attempt) conclude(report protocol.Report) {
 	}
 
 	recordAnswer(status, &report.End)
+	if lost := report.RepositoriesLost; lost > 0 {
+		verdict.Message = describe(fmt.Sprintf("status.repositories lacks its last %d, because the pod's log could not be read", lost), verdict.Message)
+	}
 	switch {
 	case report.Status != "":
 		status.ExitCode = new(int32(report.ExitCode))

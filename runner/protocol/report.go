@@ -24,6 +24,8 @@ type Report struct {
 	End
 	// OutputLost means that the run had an output, which did not fit.
 	OutputLost bool
+	// RepositoriesLost is how many repositories did not fit.
+	RepositoriesLost int
 }
 
 // reportHead is the first line of a termination message. The output and the result follow it.
@@ -37,6 +39,7 @@ type reportHead struct {
 	Sandbox      *Confinement       `json:"sandbox,omitempty"`
 	DeniedHosts  []string           `json:"denied_hosts,omitempty"`
 	Repositories []RepositoryResult `json:"repositories,omitempty"`
+	Unlisted     int                `json:"repositories_lost,omitempty"`
 	Resumable    bool               `json:"resumable,omitempty"`
 	OutputBytes  int                `json:"output_bytes,omitempty"`
 	OutputDigest string             `json:"output_sha256,omitempty"`
@@ -86,7 +89,7 @@ func (h *reportHead) shed() bool {
 			h.Repositories[i].BaseCommit = ""
 		}
 	case len(h.Repositories) > 0:
-		h.Repositories = h.Repositories[:len(h.Repositories)-1]
+		h.Repositories, h.Unlisted = h.Repositories[:len(h.Repositories)-1], h.Unlisted+1
 	case h.Detail != "":
 		h.Detail = Cut(h.Detail, len(h.Detail)/2)
 	case h.SessionID != "":
@@ -109,7 +112,7 @@ func ParseReport(message string) (Report, bool) {
 		Outcome: head.Outcome, DurationMS: head.DurationMS, Turns: head.Turns, Usage: head.Usage,
 		SessionID: head.SessionID, Sandbox: head.Sandbox, DeniedHosts: head.DeniedHosts,
 		Repositories: head.Repositories, Resumable: head.Resumable,
-	}}
+	}, RepositoriesLost: head.Unlisted}
 
 	split := min(head.OutputBytes, len(body))
 	// A runner that was killed while it replaced the message leaves the end of the old one behind the new.

@@ -88,6 +88,19 @@ func TestTheFirstLineShedsAllButTheVerdictAndUsage(t *testing.T) {
 	}
 }
 
+func TestRepositoriesThatDoNotFitAreCounted(t *testing.T) {
+	end := finished("")
+	for i := range protocol.MaxRepositories {
+		end.Repositories = append(end.Repositories, protocol.RepositoryResult{
+			URL: fmt.Sprint("https://git.test/team/service", i), Branch: "fix", Commit: strings.Repeat("a", 40), Changed: true, Pushed: true,
+		})
+		report := parse(t, encode(t, end))
+		if kept := len(report.Repositories); kept == 0 || kept+report.RepositoriesLost != len(end.Repositories) {
+			t.Errorf("of %d, %d are kept and %d counted as lost", len(end.Repositories), kept, report.RepositoriesLost)
+		}
+	}
+}
+
 func TestTheRemainsOfAnOlderMessageAreNoResult(t *testing.T) {
 	if report := parse(t, encode(t, finished("new"))+`older"}`); report.Result != "new" || report.ResultTruncated {
 		t.Errorf("got %q, truncated %t", report.Result, report.ResultTruncated)
