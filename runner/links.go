@@ -28,6 +28,7 @@ func (p *plan) checkLinks(raw string) error {
 		inputs = append(inputs, file.Path)
 	}
 
+	keys := p.spec.Credentials
 	for _, rule := range []struct {
 		paths   []string
 		refuses func(target string) bool
@@ -37,8 +38,9 @@ func (p *plan) checkLinks(raw string) error {
 			return fspath.Within(target, "/proc") || slices.ContainsFunc(p.hidden, func(dir string) bool { return fspath.Within(target, realPath(dir)) })
 		}},
 		{[]string{raw, p.spec.Sessions.Dir}, func(target string) bool { return !fspath.Within(target, p.workDir) }},
-		// The sandbox keeps a file in its place, but not a link. One put there instead could turn the next sandbox off.
-		{p.spec.Environment.Files, func(string) bool { return true }},
+		// The sandbox keeps a file in its place, but not a link. One put there instead could turn the next sandbox off,
+		// or have any file sent to the provider as a key.
+		{append([]string{keys.APIKey.Path, keys.OAuthToken.Path, keys.LoginFile.Path}, p.spec.Environment.Files...), func(string) bool { return true }},
 	} {
 		for _, path := range rule.paths {
 			if target, steered := p.follow(path); steered && rule.refuses(target) {

@@ -73,3 +73,11 @@ func TestTheAgentCannotChangeTheEnvFileOfTheNextRun(t *testing.T) {
 		t.Errorf("the env file now holds %q", got)
 	}
 }
+
+func TestTheAgentCannotChooseTheKeyOfTheNextRun(t *testing.T) {
+	job := standIn(t, `result done`)
+	link(t, job, job.WriteFile("home/token", "another-secret"), "work/key")
+	job.Flags = []string{"--endpoint", job.Endpoint}
+	job.Run("--api-key-file", "key").Expect(protocol.StatusRejected, "link", "home/token")
+	job.Run("--api-key-file", link(t, job, "../secrets/key", "home/key")).Expect(protocol.StatusFinished)
+}
