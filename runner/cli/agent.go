@@ -2,8 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -69,6 +72,9 @@ func (a *app) runAgent(spec *protocol.Spec, opts *options) error {
 	// A dry run has nothing to clean up, so a signal may simply end it.
 	if !opts.dryRun {
 		a.interrupts = catchSignals()
+		stopping, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+		defer release()
+		a.Stdout, a.Stderr = unblockable(stopping, a.Stdout), unblockable(stopping, a.Stderr)
 	}
 	c := a.newConsole(cmp.Or(opts.format, output.DefaultFormat(a.Stdout)))
 	// Like any program in a pipeline, a run stops when nobody reads it.

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -147,6 +148,33 @@ func TestASlowReaderLosesNothing(t *testing.T) {
 	run.Await("prompt")
 	time.Sleep(3 * time.Second) // Longer than the runner waits on an empty pipe.
 	run.Wait().Expect(protocol.StatusFinished)
+}
+
+func TestAStoppedRunDoesNotWaitForEverForItsReader(t *testing.T) {
+	job := standIn(t, `say "$(head -c 200000 /dev/zero | tr '\0' x)"; hang`)
+	unread, output, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unread.Close()
+	defer output.Close()
+	cmd := job.Command(append([]string{job.Runtime}, job.Flags...)...)
+	cmd.Stdout, cmd.Stderr = output, output
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	// The long text has begun, and the rest of it fills the pipe.
+	if _, err := io.ReadFull(unread, make([]byte, 32<<10)); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != protocol.ExitFailed {
+		t.Errorf("got %v, want exit code 1", err)
+	}
+	wantEmpty(t, job.TempDir)
 }
 
 func TestAFailureIsExplainedByTheEndOfStandardError(t *testing.T) {
