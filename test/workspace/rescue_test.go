@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -51,6 +52,21 @@ func TestADiffDoesNotCarryAToken(t *testing.T) {
 	result := job.Run(m.repo("--env", "NPM_TOKEN=npm_0123456789abcdef")...)
 	if got := m.apply(result)[".npmrc"]; got != "token=***\n" {
 		t.Errorf("the patch gives %q", got)
+	}
+}
+
+func TestEachFileOfADiffIsMaskedOrEncodedByItself(t *testing.T) {
+	m := newTeam(t)
+	job := claude(t, shell(`echo "token=$NPM_TOKEN" >.npmrc; echo "image: $DB_PASSWORD" >compose.yaml; printf 'caf\351\n' >latin.txt
+		mv old.txt moved.txt; echo "diff --git a/x b/x" >notes.txt; ln -sf notes.txt README.md; head -c 99999 /dev/zero | tr '\0' x >wide.txt`), done)
+	got := m.apply(job.Run(m.repo("--env", "NPM_TOKEN=npm_0123456789abcdef", "--env", "DB_PASSWORD=postgres")...))
+	for name, want := range map[string]string{
+		".npmrc": "token=***\n", "compose.yaml": "image: postgres\n", "latin.txt": "caf\xe9\n",
+		"old.txt": "", "moved.txt": "old\n", "notes.txt": "diff --git a/x b/x\n", "wide.txt": strings.Repeat("x", 99999),
+	} {
+		if got[name] != want {
+			t.Errorf("the patch gives %s as %.40q, want %.40q", name, got[name], want)
+		}
 	}
 }
 

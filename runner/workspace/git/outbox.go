@@ -80,17 +80,34 @@ func (o *Outbox) Push(ctx context.Context, branch string) error {
 	}
 }
 
-// WritePatch writes the difference between the base and the work, for `git apply`. With allBinary, text files are
-// encoded too, which makes the patch ASCII whatever their character sets.
-func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, allBinary bool) error {
-	if allBinary {
-		if err := o.write("info/attributes", "* -diff"); err != nil {
-			return err
-		}
+// PatchForm is a way to write a patch.
+type PatchForm int
+
+const (
+	// Compact is git's usual form, with renames.
+	Compact PatchForm = iota
+	// ByFile has a deletion and an addition for a rename.
+	ByFile
+	// Encoded has the sections of ByFile, all in git's binary encoding. It is ASCII whatever the files' character sets.
+	Encoded
+)
+
+// WritePatch writes the difference between the base and the work, for `git apply`.
+func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, form PatchForm) error {
+	attributes, renames := "", "--no-renames"
+	switch form {
+	case Compact:
+		renames = "--find-renames"
+	case Encoded:
+		attributes = "* -diff"
+	case ByFile:
+	}
+	if err := o.write("info/attributes", attributes); err != nil {
+		return err
 	}
 	client := o.cache.Client
 	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdout: to, args: []string{
-		"--git-dir=.", "diff-tree", "--patch", "--binary", "--find-renames", cmp.Or(o.base, emptyTree), o.Head,
+		"--git-dir=.", "diff-tree", "--patch", "--binary", renames, cmp.Or(o.base, emptyTree), o.Head,
 	}})
 }
 
