@@ -22,11 +22,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.completeRuns(1, anyRun),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withCluster(cmd, func(ctx context.Context, c *cluster) error {
-				run, err := c.getRun(ctx, args[0])
-				if err != nil {
-					return err
-				}
+			return a.withRun(cmd, args[0], func(ctx context.Context, c *cluster, run *v1alpha1.AgentRun) (err error) {
 				view := a.newView(format)
 				if follow && !run.Finished() {
 					_, err = c.follow(ctx, run, view)

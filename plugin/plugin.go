@@ -23,6 +23,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/runner/cmdline"
 	"github.com/agentrun-dev/agentrun/runner/output"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -153,6 +154,17 @@ func (a *app) withCluster(cmd *cobra.Command, work func(context.Context, *cluste
 		return failure{err}
 	}
 	return nil
+}
+
+// withRun is withCluster for a command that works on one run.
+func (a *app) withRun(cmd *cobra.Command, name string, work func(context.Context, *cluster, *v1alpha1.AgentRun) error) error {
+	return a.withCluster(cmd, func(ctx context.Context, c *cluster) error {
+		run, err := c.getRun(ctx, name)
+		if err != nil {
+			return err
+		}
+		return work(ctx, c, run)
+	})
 }
 
 // say writes one line of the plugin's own to standard error.
