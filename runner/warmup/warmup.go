@@ -1,4 +1,4 @@
-// Package warmup, when imported, shortens the runner's start. Nothing depends on what it does.
+// Package warmup shortens the start of the program that imports it. Nothing depends on what it does.
 //
 // The other packages' initialisers take a quarter of a short run, on one processor; most of that is the JSON Schema
 // library's. This package imports so little that it is initialised before them, and has another processor do

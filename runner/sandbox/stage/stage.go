@@ -27,7 +27,7 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/process"
 )
 
-// Argument, as a program's only argument, makes it a stage.
+// Argument makes the program a stage when it is the only one given.
 const Argument = "--agentrun-sandbox-stage"
 
 // Files are the descriptors that a stage starts with.

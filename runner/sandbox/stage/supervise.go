@@ -8,7 +8,7 @@ import (
 	"github.com/agentrun-dev/agentrun/runner/process"
 )
 
-// Signalled, plus a signal's number, is the exit code of a command that the signal killed.
+// Signalled plus a signal's number is the exit code of a command that the signal killed.
 const Signalled = 128
 
 // supervise passes on the runner's signals and reaps orphans, until the command or the channel ends.
