@@ -65,29 +65,18 @@ func (s *Schema) Validate(answer string) (json.RawMessage, error) {
 	if err := checkExponents(output.Bytes()); err != nil {
 		return nil, fmt.Errorf("the answer %w", err)
 	}
-	if err := s.judge(output.Bytes()); err != nil {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(output.Bytes()))
+	if err != nil {
+		return nil, err
+	}
+	err = s.judge(value)
+	if mismatch, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		keepCauses(mismatch, maxCauses)
+		return nil, fmt.Errorf("the answer does not satisfy the output schema: %s", oneLine(mismatch))
+	} else if err != nil {
 		return nil, err
 	}
 	return output.Bytes(), nil
-}
-
-func (s *Schema) judge(answer []byte) (err error) {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(answer))
-	if err != nil {
-		return err
-	}
-	compiled, err := s.compile(meteredCompiler())
-	if err != nil {
-		return err
-	}
-	defer catchOverrun(&err)
-	if err = compiled.Validate(value); err == nil {
-		return nil
-	}
-	if mismatch, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		keepCauses(mismatch, maxCauses)
-	}
-	return fmt.Errorf("the answer does not satisfy the output schema: %s", oneLine(err))
 }
 
 func unfenced(answer string) string {

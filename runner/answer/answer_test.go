@@ -60,31 +60,40 @@ func TestNumbersAreExactUpToALimit(t *testing.T) {
 	}
 }
 
-// tree is a schema that the validator can judge only by trying both kinds of node at every level.
-const tree = `"oneOf": [
-	{"properties": {"child": {"$ref": "#"}, "kind": {"const": "a"}}},
-	{"properties": {"child": {"$ref": "#"}, "kind": {"const": "b"}}}]`
+// tree returns a schema that the validator can judge only by trying six kinds of node at every level.
+func tree(t *testing.T, keywords string) *answer.Schema {
+	t.Helper()
+	var kinds []string
+	for _, kind := range "abcdef" {
+		kinds = append(kinds, fmt.Sprintf(`{"properties": {"child": {"$ref": "#"}, "kind": {"const": "%c"}}}`, kind))
+	}
+	schema, err := answer.Compile([]byte(`{` + keywords + `"oneOf": [` + strings.Join(kinds, ",") + `]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema
+}
 
 func nested(depth int, leaf string) string {
-	return strings.Repeat(`{"kind":"a","child":`, depth) + `{"kind":"` + leaf + `"}` + strings.Repeat("}", depth)
+	return strings.Repeat(`{"kind":"f","child":`, depth) + `{"kind":"` + leaf + `"}` + strings.Repeat("}", depth)
+}
+
+func TestADeepTreeIsJudged(t *testing.T) {
+	for _, draft := range []string{"", `"$schema": "http://json-schema.org/draft-07/schema#",`} {
+		schema := tree(t, draft)
+		if _, err := schema.Validate(nested(200, "b")); err != nil {
+			t.Errorf("%s a right tree: %.200v", draft, err)
+		}
+		if _, err := schema.Validate(nested(200, "z")); err == nil || !strings.Contains(err.Error(), "does not satisfy") || len(err.Error()) > 16<<10 {
+			t.Errorf("%s a wrong leaf: got %.200v, want a short mismatch", draft, err)
+		}
+	}
 }
 
 func TestJudgingIsBounded(t *testing.T) {
-	for _, draft := range []string{"https://json-schema.org/draft/2020-12/schema", "http://json-schema.org/draft-07/schema#"} {
-		schema, err := answer.Compile([]byte(`{"$schema":"` + draft + `",` + tree + `}`))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, depth := range []int{60, 3000} {
-			if _, err := schema.Validate(nested(depth, "c")); err == nil || !strings.Contains(err.Error(), "too many steps") {
-				t.Errorf("%s, a wrong leaf at depth %d: got %.200v, want the limit", draft, depth, err)
-			}
-		}
-		if _, err := schema.Validate(nested(10, "c")); err == nil || !strings.Contains(err.Error(), "does not satisfy") || len(err.Error()) > 8<<10 {
-			t.Errorf("%s, a wrong leaf at depth 10: got %.200v, want a short mismatch", draft, err)
-		}
-		if _, err := schema.Validate(nested(8, "b")); err != nil {
-			t.Errorf("%s, a right tree: %v", draft, err)
+	for keywords, depth := range map[string]int{"": 3000, `"unevaluatedProperties": false,`: 60} {
+		if _, err := tree(t, keywords).Validate(nested(depth, "z")); err == nil || !strings.Contains(err.Error(), "too many steps") {
+			t.Errorf("%s at depth %d: got %.200v, want the limit", keywords, depth, err)
 		}
 	}
 }
