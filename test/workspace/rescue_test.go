@@ -59,7 +59,11 @@ func TestEachFileOfADiffIsMaskedOrEncodedByItself(t *testing.T) {
 	m := newTeam(t)
 	job := claude(t, shell(`echo "token=$NPM_TOKEN" >.npmrc; echo "image: $DB_PASSWORD" >compose.yaml; printf 'caf\351\n' >latin.txt
 		mv old.txt moved.txt; echo "diff --git a/x b/x" >notes.txt; ln -sf notes.txt README.md; head -c 99999 /dev/zero | tr '\0' x >wide.txt`), done)
-	got := m.apply(job.Run(m.repo("--env", "NPM_TOKEN=npm_0123456789abcdef", "--env", "DB_PASSWORD=postgres")...))
+	result := job.Run(m.repo("--env", "NPM_TOKEN=npm_0123456789abcdef", "--env", "DB_PASSWORD=postgres")...)
+	if !strings.Contains(result.Stdout, "rename from old.txt") {
+		t.Error("a file that only moved was written out")
+	}
+	got := m.apply(result)
 	for name, want := range map[string]string{
 		".npmrc": "token=***\n", "compose.yaml": "image: postgres\n", "latin.txt": "caf\xe9\n",
 		"old.txt": "", "moved.txt": "old\n", "notes.txt": "diff --git a/x b/x\n", "wide.txt": strings.Repeat("x", 99999),

@@ -86,7 +86,7 @@ type PatchForm int
 const (
 	// Compact is git's usual form, with renames.
 	Compact PatchForm = iota
-	// ByFile has a deletion and an addition for a rename.
+	// ByFile has a deletion and an addition for a file that was both renamed and changed.
 	ByFile
 	// Encoded has the sections of ByFile, all in git's binary encoding. It is ASCII whatever the files' character sets.
 	Encoded
@@ -94,7 +94,7 @@ const (
 
 // WritePatch writes the difference between the base and the work, for `git apply`.
 func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, form PatchForm) error {
-	attributes, renames := "", "--no-renames"
+	attributes, renames := "", "--find-renames=100%"
 	switch form {
 	case Compact:
 		renames = "--find-renames"
