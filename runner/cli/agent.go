@@ -2,11 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -72,7 +69,7 @@ func (a *app) runAgent(spec *protocol.Spec, opts *options) error {
 	// A dry run has nothing to clean up, so a signal may simply end it.
 	if !opts.dryRun {
 		a.interrupts = catchSignals()
-		stopping, release := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+		stopping, release := stopRequested()
 		defer release()
 		a.Stdout, a.Stderr = unblockable(stopping, a.Stdout), unblockable(stopping, a.Stderr)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,6 +29,15 @@ func catchSignals() interrupts {
 		}()
 	}
 	return stop
+}
+
+// stopRequested returns a context that ends at the first of the signals that stop a run.
+func stopRequested() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
 }
 
 func (stop interrupts) request() {

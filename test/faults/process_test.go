@@ -151,6 +151,12 @@ func TestASlowReaderLosesNothing(t *testing.T) {
 }
 
 func TestAStoppedRunDoesNotWaitForEverForItsReader(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(signal.String(), func(t *testing.T) { stopUnreadRun(t, signal) })
+	}
+}
+
+func stopUnreadRun(t *testing.T, signal syscall.Signal) {
 	job := standIn(t, `say "$(head -c 200000 /dev/zero | tr '\0' x)"; hang`)
 	unread, output, err := os.Pipe()
 	if err != nil {
@@ -168,7 +174,7 @@ func TestAStoppedRunDoesNotWaitForEverForItsReader(t *testing.T) {
 	if _, err := io.ReadFull(unread, make([]byte, 32<<10)); err != nil {
 		t.Fatal(err)
 	}
-	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
+	if err := cmd.Process.Signal(signal); err != nil {
 		t.Fatal(err)
 	}
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != protocol.ExitFailed {
