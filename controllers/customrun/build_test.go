@@ -55,6 +55,7 @@ var builds = map[string]string{
 	embed(`limits: {timeout: 5m}`) + ", timeout: 3h":                                  `limits: {timeout: 5m}`,
 	embed(`promptFrom: {configMapKeyRef: {name: a, key: b}}`) + params("prompt", "p"): `prompt: p`,
 	embed(key+", runtime: pi, model: openai/a") + params("model", "openai/b"):         key + `, runtime: pi, model: openai/b`,
+	embed(key+", runtime: codex") + params("continueFrom", "r"):                       key + `, runtime: codex, continueFrom: {name: r}`,
 	embed(key+", runtime: codex") + params("model", "m"):                              key + `, runtime: codex, model: m`,
 	embed(`limits: {maxTurns: 3}`) + params("maxTokens", "9"):                         `limits: {maxTurns: 3, maxTokens: 9}`,
 	embed(`repositories: [{push: {when: Always}}]`) + params("pushBranch", "b", "repository", "u", "ref", "r"): `
@@ -105,6 +106,9 @@ var refusals = map[string]string{
 	embed(key) + params("runtime", "codex"):                                   "could send the key to another provider",
 	embed(key+", runtime: claude-code") + params("runtime", "codex"):          "could send the key to another provider",
 	embed(key+", runtime: pi, model: openai/a") + params("model", "google/a"): "must keep the provider",
+	embed(key+", templateRef: {name: t}") + params("model", "google/a"):       "write the runtime beside",
+	embed(key) + params("continueFrom", "r"):                                  "write the runtime beside",
+	embed(key+", runtime: pi") + params("continueFrom", "r"):                  "for pi a model",
 }
 
 func TestBuildRefuses(t *testing.T) {

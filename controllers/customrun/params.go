@@ -47,7 +47,7 @@ func plain[T any](set func(*T, string)) func(*T, string) error {
 
 // applyParams lays params over a spec. A blank one sets nothing, which lets a pipeline's param default to "".
 func applyParams(s *spec, params []param) error {
-	embedded := s.RunSettings
+	embedded := *s
 	for _, param := range params {
 		set, known := setters[param.Name]
 		if !known {
@@ -72,10 +72,16 @@ func applyParams(s *spec, params []param) error {
 }
 
 // checkKey holds the params to what a locked template asks of a run, for the embedded spec's key.
-func checkKey(s *spec, embedded *v1alpha1.RunSettings) error {
+func checkKey(s, embedded *spec) error {
 	params := &v1alpha1.RunSettings{Runtime: s.Runtime, Model: s.Model}
-	if err := resolve.CheckKeyOwner(params, embedded); err != nil {
+	if err := resolve.CheckKeyOwner(params, &embedded.RunSettings); err != nil {
 		return fmt.Errorf("the params runtime and model: %w", err)
+	}
+	// What the embedded spec leaves open comes from a template or an earlier run, which cannot be seen from here.
+	open := embedded.Runtime == "" || embedded.Runtime == v1alpha1.RuntimePi && embedded.Model == ""
+	if open && embedded.Credentials != nil && (s.Model != embedded.Model || s.ContinueFrom != embedded.ContinueFrom) {
+		return errors.New("the params model and continueFrom could send the embedded key to another provider: " +
+			"write the runtime beside the credentials, and for pi a model")
 	}
 	return nil
 }
