@@ -14,9 +14,11 @@ IN_CLUSTER := $(CURDIR)/hack/cluster exec
 endif
 
 SOAK = go test -tags e2e -count 1 -timeout 45m -v -exec '$(IN_CLUSTER)' ./test/soak -seed $(or $(SEED),1) -runs $(RUNS) $(TESTFLAGS)
+BENCH = go test ./test/bench -run '^$$' -benchtime 1x $(TESTFLAGS)
+CLUSTER_BENCHMARKS := Start|Pods
 
 .NOTPARALLEL:
-.PHONY: help tools build images generate verify lint test-unit test-race test-e2e e2e test-soak soak test dist test-dist bench deploy demo
+.PHONY: help tools build images generate verify lint test-unit test-race test-e2e e2e test-soak soak test dist test-dist bench bench-local bench-cluster deploy demo
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -77,9 +79,15 @@ dist: ## Package the programs, the chart, a manifest and the images into dist/; 
 test-dist: dist deploy ## Install what is in dist/ on the local cluster, and try it
 	go test -tags e2e -count 1 -timeout 45m -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/dist
 
-bench: deploy ## Measure speed and memory beside peers; RUN=PATTERN chooses some benchmarks
+bench: bench-local $(if $(value RUN),,bench-cluster) ## Measure speed and memory beside peers; RUN=PATTERN chooses local ones
+
+# These come first, because a cluster on the same machine is never idle.
+bench-local:
 	hack/tools envtest bench
-	go test -run '^$$' -bench '$(or $(value RUN),.)' -benchtime 1x -exec '$(IN_CLUSTER)' $(TESTFLAGS) ./test/bench
+	$(BENCH) -bench '$(or $(value RUN),.)' -skip '$(CLUSTER_BENCHMARKS)'
+
+bench-cluster: deploy
+	$(BENCH) -bench '$(CLUSTER_BENCHMARKS)' -exec '$(IN_CLUSTER)'
 
 deploy: ## Start the local cluster, build and load the images, and install the chart
 	hack/deploy $(HELMFLAGS)
