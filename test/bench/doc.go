@@ -1,8 +1,8 @@
-// Package bench measures the real programs, each beside a peer in the same run, and prints one table of figures.
+// Package bench measures the real programs, each beside a peer in the same run, and prints the figures as a table.
 // docs/performance.md has the latest table and describes the method.
 //
 //	make bench                    every benchmark
-//	make bench RUN='Proxy|Scale'  some of them
+//	make bench RUN='Proxy|Scale'  some of those that need no cluster
 //	make bench TESTFLAGS=-short   a tenth of the large sizes, to try a change
 //
 // A benchmark takes its own samples, so it runs once (-benchtime 1x). It fails if the work was not done right.
