@@ -21,13 +21,11 @@ func (d *delivery) patchPath() string {
 }
 
 func (d *delivery) emitDiff(ctx context.Context, outbox *git.Outbox) error {
-	if err := d.writePatch(ctx, outbox); err != nil {
+	parts, err := d.writePatch(ctx, outbox)
+	if err != nil {
 		return err
 	}
-	var part, parts int
-	if err := eachPiece(d.patchPath(), func([]byte) { parts++ }); err != nil {
-		return err
-	}
+	part := 0
 	return eachPiece(d.patchPath(), func(piece []byte) {
 		part++
 		d.emit(&protocol.Diff{Repository: d.URL, Part: part, Parts: parts, Patch: string(piece)})

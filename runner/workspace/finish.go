@@ -91,7 +91,7 @@ func (d *delivery) run(ctx, pushing context.Context) error {
 	}
 	if d.lasting() {
 		if d.Durable() {
-			_ = d.writePatch(ctx, outbox) // It is a convenience: the checkout has the same.
+			_, _ = d.writePatch(ctx, outbox) // It is a convenience: the checkout has the same.
 		}
 		return d.stranded(err)
 	}

@@ -33,6 +33,8 @@ func (s section) needsEncoding() bool {
 type draft struct {
 	*os.File
 	sections []section
+	// pieces is how many events it takes.
+	pieces int
 }
 
 func (d *draft) discard() {
@@ -40,23 +42,24 @@ func (d *draft) discard() {
 	_ = os.Remove(d.Name()) // The scratch directory goes with the run.
 }
 
-// writePatch writes a patch that is valid UTF-8. The file appears whole or not at all.
-func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) error {
+// writePatch writes a patch that is valid UTF-8, and returns the number of its pieces.
+// The file appears whole or not at all.
+func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces int, err error) {
 	patch, err := d.draftPatch(func(to io.Writer) error { return outbox.WritePatch(ctx, to, git.Compact) })
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer patch.discard()
 	if slices.ContainsFunc(patch.sections, section.needsEncoding) {
 		if patch, err = d.draftPatch(func(to io.Writer) error { return d.writeMixed(ctx, to, outbox) }); err != nil {
-			return err
+			return 0, err
 		}
 		defer patch.discard()
 	}
 	if slices.ContainsFunc(patch.sections, func(s section) bool { return s.notUTF8 }) {
-		return errors.New("the patch is not UTF-8 text")
+		return 0, errors.New("the patch is not UTF-8 text")
 	}
-	return os.Rename(patch.Name(), d.patchPath())
+	return patch.pieces, os.Rename(patch.Name(), d.patchPath())
 }
 
 // writeMixed encodes only the files that need it, since masking cannot see into the encoding.
@@ -93,7 +96,7 @@ func (d *delivery) draftPatch(write func(io.Writer) error) (*draft, error) {
 	}
 	patch := &draft{File: file}
 	if err = write(file); err == nil {
-		patch.sections, err = d.readSections(file.Name())
+		patch.sections, patch.pieces, err = d.readSections(file.Name())
 	}
 	if err != nil {
 		patch.discard()
@@ -103,10 +106,11 @@ func (d *delivery) draftPatch(write func(io.Writer) error) (*draft, error) {
 }
 
 // readSections finds each file by its header. No other line starts like one: a file's own lines have a prefix.
-func (d *delivery) readSections(path string) (sections []section, err error) {
+func (d *delivery) readSections(path string) (sections []section, pieces int, err error) {
 	var offset int64
 	atLineStart := true
 	err = eachPiece(path, func(piece []byte) {
+		pieces++
 		for line := range bytes.Lines(piece) {
 			if len(sections) == 0 || atLineStart && bytes.HasPrefix(line, []byte("diff --git ")) {
 				sections = append(sections, section{start: offset})
@@ -120,5 +124,5 @@ func (d *delivery) readSections(path string) (sections []section, err error) {
 			offset, atLineStart = offset+int64(len(line)), line[len(line)-1] == '\n'
 		}
 	})
-	return sections, err
+	return sections, pieces, err
 }
