@@ -86,18 +86,23 @@ type reference struct {
 }
 
 func (r reference) Validate(ctx *jsonschema.ValidatorContext, value any) {
-	var key trial
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
-		key = trial{r.target, v.Pointer()}
-	}
-	if valid, known := r.search.verdicts[key]; known && key != (trial{}) {
-		if !valid {
-			ctx.AddError(&kind.Reference{Keyword: "$ref", URL: r.target.Location})
-		}
+	v := reflect.ValueOf(value)
+	if v.Kind() != reflect.Map && v.Kind() != reflect.Slice {
+		r.apply(ctx, value)
 		return
 	}
+	key := trial{r.target, v.Pointer()}
+	if valid, known := r.search.verdicts[key]; !known {
+		r.search.verdicts[key] = r.apply(ctx, value)
+	} else if !valid {
+		ctx.AddError(&kind.Reference{Keyword: "$ref", URL: r.target.Location})
+	}
+}
+
+func (r reference) apply(ctx *jsonschema.ValidatorContext, value any) (valid bool) {
 	err := ctx.Validate(r.target, value, nil)
-	if r.search.verdicts[key] = err == nil; err != nil {
+	if err != nil {
 		ctx.AddErr(err)
 	}
+	return err == nil
 }
