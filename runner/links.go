@@ -43,6 +43,9 @@ func (p *plan) checkLinks(raw string) error {
 		{append([]string{keys.APIKey.Path, keys.OAuthToken.Path, keys.LoginFile.Path}, p.spec.Environment.Files...), func(string) bool { return true }},
 	} {
 		for _, path := range rule.paths {
+			if path == "" {
+				continue
+			}
 			if target, steered := p.follow(path); steered && rule.refuses(target) {
 				return fmt.Errorf("%s leads through a link that the agent can change: name its target, %s, if that is meant", path, target)
 			}

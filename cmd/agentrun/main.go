@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentrun-dev/agentrun/runner/cli"
 	"github.com/agentrun-dev/agentrun/runner/process"
-	_ "github.com/agentrun-dev/agentrun/runner/warmup"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=...".

@@ -4,52 +4,23 @@ package answer
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
+	"github.com/agentrun-dev/agentrun/runner/answer/jsonschema"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
-const schemaURL = "agentrun:///schema"
-
 // Schema is a JSON Schema that is known to be valid.
-type Schema struct{ text []byte }
+type Schema struct{ compiled *jsonschema.Schema }
 
 // Compile reads a schema, of draft 2020-12 unless it names another. It must stand alone: nothing is fetched.
 func Compile(schema []byte) (*Schema, error) {
-	if err := checkExponents(schema); err != nil {
+	compiled, err := jsonschema.Compile(schema)
+	if err != nil {
 		return nil, fmt.Errorf("the output schema %w", err)
 	}
-	s := &Schema{schema}
-	if _, err := s.compile(jsonschema.NewCompiler()); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *Schema) compile(compiler *jsonschema.Compiler) (*jsonschema.Schema, error) {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(s.text))
-	if err != nil {
-		return nil, fmt.Errorf("the output schema is not JSON: %w", err)
-	}
-	compiler.UseLoader(noLoader{})
-	if err := compiler.AddResource(schemaURL, document); err != nil {
-		return nil, err
-	}
-	compiled, err := compiler.Compile(schemaURL)
-	if err != nil {
-		return nil, fmt.Errorf("the output schema is not valid: %s", oneLine(err))
-	}
-	return compiled, nil
-}
-
-type noLoader struct{}
-
-func (noLoader) Load(string) (any, error) {
-	return nil, errors.New("a reference must point into the schema itself: move what it names under $defs")
+	return &Schema{compiled}, nil
 }
 
 // Validate returns the answer as compact JSON, if it satisfies the schema. It may stand in a Markdown code fence,
@@ -62,19 +33,8 @@ func (s *Schema) Validate(answer string) (json.RawMessage, error) {
 	if output.Len() > protocol.MaxResultBytes {
 		return nil, fmt.Errorf("the answer is %d bytes, more than the limit of %d", output.Len(), protocol.MaxResultBytes)
 	}
-	if err := checkExponents(output.Bytes()); err != nil {
+	if err := s.compiled.Validate(output.Bytes()); err != nil {
 		return nil, fmt.Errorf("the answer %w", err)
-	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(output.Bytes()))
-	if err != nil {
-		return nil, err
-	}
-	err = s.judge(value)
-	if mismatch, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		keepCauses(mismatch, maxCauses)
-		return nil, fmt.Errorf("the answer does not satisfy the output schema: %s", oneLine(mismatch))
-	} else if err != nil {
-		return nil, err
 	}
 	return output.Bytes(), nil
 }
@@ -87,18 +47,4 @@ func unfenced(answer string) string {
 		return body
 	}
 	return answer
-}
-
-// oneLine flattens the validator's message: a heading that names the schema, then a tree of causes.
-func oneLine(err error) string {
-	var causes []string
-	for line := range strings.Lines(err.Error()) {
-		if cause, listed := strings.CutPrefix(strings.TrimSpace(line), "- "); listed {
-			causes = append(causes, cause)
-		}
-	}
-	if causes == nil {
-		return err.Error()
-	}
-	return strings.Join(causes, "; ")
 }

@@ -1,6 +1,7 @@
 package price
 
 import (
+	"flag"
 	"math"
 	"strings"
 	"testing"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
+
+// Flags on the command line are parsed later, and so win.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 const rates = `"input":"3","output":"15","cacheRead":"0.3","cacheWrite":"3.75"`
 
