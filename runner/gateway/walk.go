@@ -63,14 +63,28 @@ var freeForm = []string{
 	"input_schema", "input_examples", "output_schema", "parameters", "schema", "arguments", "metadata", "client_metadata",
 }
 
-// maxDepth bounds the nesting of a request outside its free-form fields.
-const maxDepth = 64
+// field is what a field's name means to the rules.
+type field struct {
+	name     string
+	freeForm bool
+	// watchedAs is the proper spelling of a field that a rule looks at, or "".
+	watchedAs string
+}
+
+const (
+	// maxDepth bounds the nesting of a request outside its free-form fields.
+	maxDepth = 64
+	// These bound what a walker remembers.
+	maxFields, maxFieldBytes = 256, 64
+)
 
 // walker reads a request in one pass, in memory that does not grow with it.
 type walker struct {
 	body    []byte
 	decoder *jsontext.Decoder
 	visit   func(object) error
+	// fields has the names seen so far, as they were written. A conversation repeats a few of them thousands of times.
+	fields map[string]field
 	// scratch holds the members of the objects that are open, one for each depth.
 	scratch [maxDepth][4]member
 }
@@ -85,7 +99,7 @@ func walk(body []byte, visit func(object) error) error {
 	if decoder.PeekKind() != jsontext.KindBeginObject {
 		return errors.New("the request is not a JSON object")
 	}
-	if err := (&walker{body: body, decoder: decoder, visit: visit}).value("", 0); err != nil {
+	if err := (&walker{body: body, decoder: decoder, visit: visit, fields: map[string]field{}}).value("", 0); err != nil {
 		return err
 	}
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
@@ -118,35 +132,50 @@ func (w *walker) value(parent string, depth int) error {
 }
 
 func (w *walker) object(o object) error {
-	for {
-		token, err := w.decoder.ReadToken()
+	for w.decoder.PeekKind() != jsontext.KindEndObject {
+		f, err := w.field()
 		if err != nil {
 			return err
 		}
-		if token.Kind() == jsontext.KindEndObject {
-			return w.visit(o)
-		}
-		name, start := token.String(), int(w.decoder.InputOffset())
-		if slices.Contains(freeForm, name) || name == "input" && o.depth > 0 {
+		start := int(w.decoder.InputOffset())
+		if f.freeForm || f.name == "input" && o.depth > 0 {
 			err = w.decoder.SkipValue()
 		} else {
-			err = w.value(name, o.depth+1)
+			err = w.value(f.name, o.depth+1)
 		}
 		if err != nil {
 			return err
 		}
-		switch proper, isWatched := watched[looseName(name)]; {
-		case !isWatched:
-		case name != proper:
-			return fmt.Errorf("the field %.40q must be spelled %q", name, proper)
-		case o.get(name).value != nil:
-			return fmt.Errorf("the field %q comes twice in one object", name)
+		switch {
+		case f.watchedAs == "":
+		case f.name != f.watchedAs:
+			return fmt.Errorf("the field %.40q must be spelled %q", f.name, f.watchedAs)
+		case o.get(f.name).value != nil:
+			return fmt.Errorf("the field %q comes twice in one object", f.name)
 		default:
 			end := int(w.decoder.InputOffset())
 			value := bytes.TrimLeft(w.body[start:end], ": \t\r\n")
-			o.members = append(o.members, member{name: name, value: value, offset: end - len(value)})
+			o.members = append(o.members, member{name: f.name, value: value, offset: end - len(value)})
 		}
 	}
+	if _, err := w.decoder.ReadToken(); err != nil {
+		return err
+	}
+	return w.visit(o)
+}
+
+// field reads the name of a field.
+func (w *walker) field() (field, error) {
+	quoted, err := w.decoder.ReadValue()
+	if f, seen := w.fields[string(quoted)]; seen || err != nil {
+		return f, err
+	}
+	name := member{value: quoted}.text()
+	f := field{name: name, freeForm: slices.Contains(freeForm, name), watchedAs: watched[looseName(name)]}
+	if len(w.fields) < maxFields && len(quoted) <= maxFieldBytes {
+		w.fields[string(quoted)] = f
+	}
+	return f, nil
 }
 
 // looseName returns what is left of a name for a parser that ignores case, separators and stray bytes.
