@@ -68,10 +68,7 @@ func onlyAfterDash(cmd *cobra.Command, args []string) error {
 func (a *app) runAgent(spec *protocol.Spec, opts *options) error {
 	// A dry run has nothing to clean up, so a signal may simply end it.
 	if !opts.dryRun {
-		a.interrupts = catchSignals()
-		stopping, release := stopRequested()
-		defer release()
-		a.Stdout, a.Stderr = unblockable(stopping, a.Stdout), unblockable(stopping, a.Stderr)
+		a.stopAtSignals()
 	}
 	c := a.newConsole(cmp.Or(opts.format, output.DefaultFormat(a.Stdout)))
 	// Like any program in a pipeline, a run stops when nobody reads it.

@@ -73,7 +73,8 @@ func (a *app) runDoctor(names []string, opts *options, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	report, err := checks.Check(catchSignals())
+	stop, _ := catchSignals()
+	report, err := checks.Check(stop)
 	if err != nil {
 		return err
 	}

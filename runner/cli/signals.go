@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 )
 
@@ -11,38 +12,38 @@ import (
 type interrupts chan os.Signal
 
 // catchSignals takes over, for the rest of the process's life, the signals that would end it before it has
-// cleaned up. They are caught and not ignored, because the agent would inherit that.
-func catchSignals() interrupts {
-	stop := make(interrupts, 2)
-	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM)
-
+// cleaned up. They are caught and not ignored, because the agent would inherit that. The context ends at the first.
+func catchSignals() (interrupts, context.Context) {
 	// With SIGPIPE caught, a write to a closed standard output returns an error.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	// A closing terminal sends several hangups, which make one request. Under nohup they make none.
+	stop, caught := make(interrupts, 2), make(chan os.Signal, 8)
+	signal.Notify(caught, syscall.SIGINT, syscall.SIGTERM)
+	// Under nohup a hangup is no request.
 	if !signal.Ignored(syscall.SIGHUP) {
-		hangup := make(chan os.Signal, 1)
-		signal.Notify(hangup, syscall.SIGHUP)
-		go func() {
-			<-hangup
-			stop.request()
-		}()
+		signal.Notify(caught, syscall.SIGHUP)
 	}
-	return stop
+	stopping, begin := context.WithCancel(context.Background())
+	go func() {
+		defer begin()
+		// A closing terminal sends several hangups, which make one request.
+		hangUp := sync.OnceFunc(stop.request)
+		for received := range caught {
+			if begin(); received == syscall.SIGHUP {
+				hangUp()
+			} else {
+				stop.deliver(received)
+			}
+		}
+	}()
+	return stop, stopping
 }
 
-// stopRequested returns a context that ends at the first of the signals that stop a run.
-func stopRequested() (context.Context, context.CancelFunc) {
-	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
-	return signal.NotifyContext(context.Background(), signals...)
-}
+func (stop interrupts) request() { stop.deliver(syscall.SIGTERM) }
 
-func (stop interrupts) request() {
+func (stop interrupts) deliver(received os.Signal) {
 	select {
-	case stop <- syscall.SIGTERM:
+	case stop <- received:
 	default:
 	}
 }

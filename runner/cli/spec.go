@@ -46,7 +46,12 @@ func (a *app) runSpec(path string) error {
 		}
 		return err
 	}
-	a.interrupts = catchSignals()
+	if spec.Pod != nil {
+		// A node may be slow to take the log, and the kubelet ends a pod that waits too long.
+		a.interrupts, _ = catchSignals()
+	} else {
+		a.stopAtSignals()
+	}
 	c := a.newPodConsole()
 	if spec.Pod == nil {
 		c.stderr, c.onLoss = a.Stderr, a.interrupts.request

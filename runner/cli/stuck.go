@@ -22,6 +22,12 @@ type pipe struct {
 	stuck    bool
 }
 
+// stopAtSignals makes a signal stop the run, even if its output is not being read.
+func (a *app) stopAtSignals() {
+	stop, stopping := catchSignals()
+	a.interrupts, a.Stdout, a.Stderr = stop, unblockable(stopping, a.Stdout), unblockable(stopping, a.Stderr)
+}
+
 // unblockable returns w as a [pipe], if it is the kind of file that waits for a reader.
 func unblockable(stopping context.Context, w io.Writer) io.Writer {
 	if file, ok := w.(*os.File); ok {

@@ -15,6 +15,12 @@ import (
 // startAsPod starts the runner as the operator's pod does.
 func startAsPod(t *testing.T, job *runnertest.Job, change func(*protocol.Spec)) *runnertest.Process {
 	t.Helper()
+	return job.StartCommand(job.Command(specArguments(t, job, change)...))
+}
+
+// specArguments writes a pod's spec, and returns the arguments that run it.
+func specArguments(t *testing.T, job *runnertest.Job, change func(*protocol.Spec)) []string {
+	t.Helper()
 	spec := protocol.Spec{
 		Runtime:     job.Runtime,
 		Prompt:      protocol.Prompt{File: protocol.File{Path: job.WriteFile("secrets/prompt", job.Prompt)}},
@@ -31,7 +37,7 @@ func startAsPod(t *testing.T, job *runnertest.Job, change func(*protocol.Spec)) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return job.StartCommand(job.Command("run", "--spec", job.WriteFile("secrets/spec.json", string(encoded))))
+	return []string{"run", "--spec", job.WriteFile("secrets/spec.json", string(encoded))}
 }
 
 func report(t *testing.T, job *runnertest.Job) protocol.Report {

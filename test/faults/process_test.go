@@ -151,12 +151,18 @@ func TestASlowReaderLosesNothing(t *testing.T) {
 }
 
 func TestAStoppedRunDoesNotWaitForEverForItsReader(t *testing.T) {
+	flagArguments := func(job *runnertest.Job) []string { return append([]string{job.Runtime}, job.Flags...) }
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
-		t.Run(signal.String(), func(t *testing.T) { stopUnreadRun(t, signal) })
+		t.Run(signal.String(), func(t *testing.T) { stopUnreadRun(t, signal, flagArguments) })
 	}
+	t.Run("of a spec", func(t *testing.T) {
+		stopUnreadRun(t, syscall.SIGTERM, func(job *runnertest.Job) []string {
+			return specArguments(t, job, func(spec *protocol.Spec) { spec.Pod = nil })
+		})
+	})
 }
 
-func stopUnreadRun(t *testing.T, signal syscall.Signal) {
+func stopUnreadRun(t *testing.T, signal syscall.Signal, arguments func(*runnertest.Job) []string) {
 	job := standIn(t, `say "$(head -c 200000 /dev/zero | tr '\0' x)"; hang`)
 	unread, output, err := os.Pipe()
 	if err != nil {
@@ -164,7 +170,7 @@ func stopUnreadRun(t *testing.T, signal syscall.Signal) {
 	}
 	defer unread.Close()
 	defer output.Close()
-	cmd := job.Command(append([]string{job.Runtime}, job.Flags...)...)
+	cmd := job.Command(arguments(job)...)
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
