@@ -77,3 +77,26 @@ func TestALockedTemplateCoversWorkspaceFieldsAndContinuedRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestAContinuedRunKeepsAKeyWithItsProvider(t *testing.T) {
+	const (
+		key     = `apiKey: {name: a, key: b}`
+		earlier = `runtime: pi, model: anthropic/a, prompt: Hi., `
+		heir    = `continueFrom: {name: earlier}, prompt: More., `
+	)
+	for _, test := range []struct{ credentials, own, want string }{
+		{key, `model: anthropic/b`, ""},
+		{key, `model: openai/b`, "must keep the provider"},
+		{key, `model: openai/b, credentials: {apiKey: {name: c, key: d}}`, ""},
+		{key + `, endpoint: "https://models.example.com"`, `model: openai/b`, ""},
+	} {
+		run := onWorkspace(t, heir+test.own)
+		var err error
+		if run.Status.Continued, err = resolve.Continue(run, onWorkspace(t, earlier+`credentials: {`+test.credentials+`}`)); err == nil {
+			err = resolve.Check(run)
+		}
+		if (err == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(err), test.want) {
+			t.Errorf("%s after %s: got %v, want %q", test.own, test.credentials, err, test.want)
+		}
+	}
+}
