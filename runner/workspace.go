@@ -27,7 +27,7 @@ func (p *plan) planWorkspace() (err error) {
 	}
 	if p.files, err = workspace.NewPlan(workspace.Config{
 		Spec: p.spec, Environ: p.environ, Home: p.ownVariable("HOME"), Transcripts: p.runtime.Info().Transcripts,
-		TempDir: p.scratchParent, OnSecret: p.masker.Add, LongestSecret: p.masker.Longest,
+		TempDir: p.scratchParent, Masker: p.masker,
 	}); err != nil {
 		return err
 	}

@@ -82,6 +82,18 @@ func (m *Masker) Longest(text string) (longest int) {
 	return longest
 }
 
+// Blot overwrites with asterisks each secret in data that has at least so many bytes, and reports whether it found one.
+// It keeps the length, which a binary format may depend on.
+func (m *Masker) Blot(data []byte, least int) (found bool) {
+	for _, s := range m.find(string(data)) {
+		if s.end-s.start >= least {
+			copy(data[s.start:], strings.Repeat("*", s.end-s.start))
+			found = true
+		}
+	}
+	return found
+}
+
 type span struct{ start, end int }
 
 func (m *Masker) find(text string) []span {

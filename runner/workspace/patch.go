@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/agentrun-dev/agentrun/runner/workspace/git"
@@ -21,12 +22,23 @@ type section struct {
 	start, size   int64
 	notUTF8       bool
 	longestSecret int
+	// blob is the ID of the file's new content, and encoded is set if the section has that in git's binary encoding.
+	blob    string
+	encoded bool
 }
 
 // needsEncoding reports whether the section would not survive as text in an event. JSON needs UTF-8, and masking
 // must not replace a word such as "postgres" because it is also a password. One that holds a token stays text, to be masked.
 func (s section) needsEncoding() bool {
 	return s.notUTF8 || s.longestSecret > 0 && s.longestSecret < minTokenBytes
+}
+
+func (s *section) noteHeader(line []byte) {
+	if ids, found := bytes.CutPrefix(line, []byte("index ")); found {
+		_, blob, _ := strings.Cut(strings.TrimSpace(string(ids)), "..")
+		s.blob, _, _ = strings.Cut(blob, " ")
+	}
+	s.encoded = s.encoded || string(line) == "GIT binary patch\n"
 }
 
 // draft is a patch in a scratch file.
@@ -45,13 +57,15 @@ func (d *draft) discard() {
 // writePatch writes a patch that is valid UTF-8, and returns the number of its pieces.
 // The file appears whole or not at all.
 func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces int, err error) {
-	patch, err := d.draftPatch(func(to io.Writer) error { return outbox.WritePatch(ctx, to, git.Compact) })
+	patch, err := d.draftText(ctx, outbox)
 	if err != nil {
 		return 0, err
 	}
 	defer patch.discard()
-	if slices.ContainsFunc(patch.sections, section.needsEncoding) {
-		if patch, err = d.draftPatch(func(to io.Writer) error { return d.writeMixed(ctx, to, outbox) }); err != nil {
+	if blotted, err := d.blotEncodedFiles(ctx, outbox, patch.sections); err != nil {
+		return 0, err
+	} else if blotted {
+		if patch, err = d.draftText(ctx, outbox); err != nil {
 			return 0, err
 		}
 		defer patch.discard()
@@ -60,6 +74,16 @@ func (d *delivery) writePatch(ctx context.Context, outbox *git.Outbox) (pieces i
 		return 0, errors.New("the patch is not UTF-8 text")
 	}
 	return patch.pieces, os.Rename(patch.Name(), d.patchPath())
+}
+
+// draftText returns git's usual patch, unless some file would not survive that as text.
+func (d *delivery) draftText(ctx context.Context, outbox *git.Outbox) (*draft, error) {
+	patch, err := d.draftPatch(func(to io.Writer) error { return outbox.WritePatch(ctx, to, git.Compact) })
+	if err != nil || !slices.ContainsFunc(patch.sections, section.needsEncoding) {
+		return patch, err
+	}
+	patch.discard()
+	return d.draftPatch(func(to io.Writer) error { return d.writeMixed(ctx, to, outbox) })
 }
 
 // writeMixed encodes only the files that need it, since masking cannot see into the encoding.
@@ -116,10 +140,13 @@ func (d *delivery) readSections(path string) (sections []section, pieces int, er
 				sections = append(sections, section{start: offset})
 			}
 			s := &sections[len(sections)-1]
+			if atLineStart {
+				s.noteHeader(line)
+			}
 			s.size, s.notUTF8 = s.size+int64(len(line)), s.notUTF8 || !utf8.Valid(line)
 			// Only a patch for events is masked.
 			if !d.lasting() {
-				s.longestSecret = max(s.longestSecret, d.config.LongestSecret(string(line)))
+				s.longestSecret = max(s.longestSecret, d.config.Masker.Longest(string(line)))
 			}
 			offset, atLineStart = offset+int64(len(line)), line[len(line)-1] == '\n'
 		}

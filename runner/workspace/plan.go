@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/agentrun-dev/agentrun/runner/credential"
 	"github.com/agentrun-dev/agentrun/runner/env"
 	"github.com/agentrun-dev/agentrun/runner/fspath"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -31,10 +32,8 @@ type Config struct {
 	Transcripts transcript.Layout
 	// TempDir is a directory that no agent can read, at its real path. It has to exist by the time of Open.
 	TempDir string
-	// OnSecret is told of each git credential.
-	OnSecret func(string)
-	// LongestSecret returns the length of the longest secret that an event would mask in a text, or 0.
-	LongestSecret func(string) int
+	// Masker knows the secrets that an event would mask, and is told of each git credential. Inspect needs none.
+	Masker *credential.Masker
 }
 
 // Plan is a checked request for a run's files.
@@ -198,7 +197,7 @@ func (p *Plan) findGit() error {
 	}
 	p.git = &git.Client{
 		Program: program, Environ: env.WithTrustedPath(p.config.Environ, untrusted),
-		UserSetup: p.config.Spec.Pod == nil, OnSecret: p.config.OnSecret,
+		UserSetup: p.config.Spec.Pod == nil, OnSecret: p.config.Masker.Add,
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,6 +68,29 @@ func TestEachFileOfADiffIsMaskedOrEncodedByItself(t *testing.T) {
 	for name, want := range map[string]string{
 		".npmrc": "token=***\n", "compose.yaml": "image: postgres\n", "latin.txt": "caf\xe9\n",
 		"old.txt": "", "moved.txt": "old\n", "notes.txt": "diff --git a/x b/x\n", "wide.txt": strings.Repeat("x", 99999),
+	} {
+		if got[name] != want {
+			t.Errorf("the patch gives %s as %.40q, want %.40q", name, got[name], want)
+		}
+	}
+}
+
+func TestAnEncodedFileOfADiffDoesNotCarryAToken(t *testing.T) {
+	const token, padding = "npm_0123456789abcdef", 2<<20 - 10
+	m := newTeam(t)
+	// The long file has the token across the end of the first window in which it is searched.
+	job := claude(t, shell(`printf '\0%s %s\0' $NPM_TOKEN $DB_PASSWORD | tee README.md 'a,b "c".db' >-copy; printf 'caf\351 %s' $NPM_TOKEN >latin.txt
+		{ head -c `+strconv.Itoa(padding)+` /dev/zero; printf %s $NPM_TOKEN; } >long; printf '\0clean' >clean; rm old.txt
+		printf 'echo %s\n\0' $NPM_TOKEN >run; chmod +x run`), done)
+	result := job.Run(m.repo("--env", "NPM_TOKEN="+token, "--env", "DB_PASSWORD=postgres")...)
+	if !strings.Contains(result.Stdout, "new file mode 100755") {
+		t.Error("a file lost its mode")
+	}
+	got, blot := m.apply(result), strings.Repeat("*", len(token))
+	database := "\x00" + blot + " postgres\x00"
+	for name, want := range map[string]string{
+		"README.md": database, `a,b "c".db`: database, "-copy": database, "latin.txt": "caf\xe9 " + blot,
+		"long": strings.Repeat("\x00", padding) + blot, "clean": "\x00clean", "old.txt": "", "run": "echo " + blot + "\n\x00",
 	} {
 		if got[name] != want {
 			t.Errorf("the patch gives %s as %.40q, want %.40q", name, got[name], want)

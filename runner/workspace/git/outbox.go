@@ -21,6 +21,8 @@ type Outbox struct {
 	cache Cache
 	dir   string
 	base  string
+	// editedTree, if set, takes the place of Head in patches.
+	editedTree string
 	// Head is the work's last commit.
 	Head string
 	// Aside is set if the work is not at the checkout's HEAD, which had none, but on a branch that the agent had left.
@@ -105,10 +107,12 @@ func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, form PatchForm) e
 	if err := o.write("info/attributes", attributes); err != nil {
 		return err
 	}
+	return o.stream(ctx, to, "diff-tree", "--patch", "--binary", renames, cmp.Or(o.base, emptyTree), cmp.Or(o.editedTree, o.Head))
+}
+
+func (o *Outbox) stream(ctx context.Context, to io.Writer, args ...string) error {
 	client := o.cache.Client
-	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdout: to, args: []string{
-		"--git-dir=.", "diff-tree", "--patch", "--binary", renames, cmp.Or(o.base, emptyTree), o.Head,
-	}})
+	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdout: to, args: append([]string{"--git-dir=."}, args...)})
 }
 
 func (o *Outbox) git(ctx context.Context, args ...string) (string, error) {
