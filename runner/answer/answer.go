@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentrun-dev/agentrun/runner/answer/jsonschema"
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 
@@ -39,11 +40,13 @@ func (s *Schema) Validate(answer string) (json.RawMessage, error) {
 	return output.Bytes(), nil
 }
 
+// fenceOpening allows only a language's name, so that nothing that the agent said is dropped.
+var fenceOpening = pattern.Lazy("^```[ \\t]*\\w*\\s*$")
+
 func unfenced(answer string) string {
-	const fence = "```"
 	answer = strings.TrimSpace(answer)
 	opening, rest, _ := strings.Cut(answer, "\n")
-	if body, closed := strings.CutSuffix(rest, fence); closed && strings.HasPrefix(opening, fence) {
+	if body, closed := strings.CutSuffix(rest, "```"); closed && fenceOpening().MatchString(opening) {
 		return body
 	}
 	return answer

@@ -22,15 +22,16 @@ func TestValidate(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	output, err := schema.Validate("```json\n{\n\"verdict\": \"approve\", \"count\": 12345678901234567890}\n```\n")
+	output, err := schema.Validate("```json\r\n{\n\"verdict\": \"approve\", \"count\": 12345678901234567890}\n```\n")
 	if want := `{"verdict":"approve","count":12345678901234567890}`; err != nil || string(output) != want {
 		t.Errorf("got %s, %v; want %s", output, err, want)
 	}
 
 	for text, want := range map[string]string{
-		"I approve.":                       "the answer is not JSON",
-		"":                                 "the answer is not JSON",
-		`{"verdict":"approve"} and more`:   "the answer is not JSON",
+		"I approve.":                     "the answer is not JSON",
+		"":                               "the answer is not JSON",
+		`{"verdict":"approve"} and more`: "the answer is not JSON",
+		"```{\"verdict\":\"reject\"}\n{\"verdict\":\"approve\"}\n```": "the answer is not JSON",
 		`{}`:                               `lacks the property "verdict"`,
 		`{"verdict":"maybe","count":"a"}`:  `at "/verdict"`,
 		`{"verdict":"reject","count":1.5}`: `at "/count"`,

@@ -11,7 +11,8 @@ import (
 
 // These keywords judge a value by itself, with no further schema.
 
-func description(s site) check {
+// annotation is text for the model, which checks nothing.
+func annotation(s site) check {
 	s.asText()
 	return nil
 }
@@ -30,13 +31,13 @@ func ofType(s site) check {
 	allows := func(k kind) bool { return slices.Contains(allowed, string(k)) }
 	problem := "must be of type " + strings.Join(allowed, " or ")
 	return func(t *trial) *fault {
-		return t.require(allows(t.value.kind) || t.value.kind == numberKind && t.value.number.IsInt() && allows(integerKind), problem)
+		return t.distinguish(allows(t.value.kind) || t.value.kind == numberKind && t.value.number.IsInt() && allows(integerKind), problem, typeReach)
 	}
 }
 
 func constant(s site) check {
-	problem := fmt.Sprintf("must be %.200s", s.source)
-	return func(t *trial) *fault { return t.require(t.value.identity == s.identity, problem) }
+	problem := "must be " + excerpt(s.source)
+	return func(t *trial) *fault { return t.distinguish(t.value.identity == s.identity, problem, tagReach) }
 }
 
 func enumerated(s site) check {
@@ -44,8 +45,8 @@ func enumerated(s site) check {
 	for _, item := range s.elements(arrayKind) {
 		allowed[item.identity] = true
 	}
-	problem := fmt.Sprintf("must be one of %.200s", s.source)
-	return func(t *trial) *fault { return t.require(allowed[t.value.identity], problem) }
+	problem := "must be one of " + excerpt(s.source)
+	return func(t *trial) *fault { return t.distinguish(allowed[t.value.identity], problem, tagReach) }
 }
 
 func multipleOf(s site) check {
@@ -82,11 +83,13 @@ func (b bound) ofNumber(s site) check {
 }
 
 // ofLength bounds the characters of a string, or the children of an array or an object.
-func (b bound) ofLength(s site) check {
-	limit, problem := s.asCount(), fmt.Sprintf("must have a length of %s %s", b, s.source)
-	return func(t *trial) *fault {
-		length := utf8.RuneCountInString(t.value.text) + len(t.value.children)
-		return t.require(b.admits(cmp.Compare(length, limit)), problem)
+func (b bound) ofLength(unit string) func(site) check {
+	return func(s site) check {
+		limit, problem := s.asCount(), fmt.Sprintf("must have %s %s %s", b, s.source, unit)
+		return func(t *trial) *fault {
+			length := utf8.RuneCountInString(t.value.text) + len(t.value.children)
+			return t.require(b.admits(cmp.Compare(length, limit)), problem)
+		}
 	}
 }
 
@@ -106,7 +109,7 @@ func flag(s site) check {
 }
 
 func matching(s site) check {
-	expression, problem := s.regexp(s.asText()), fmt.Sprintf("must match %.200s", s.source)
+	expression, problem := s.regexp(s.asText()), "must match "+excerpt(s.source)
 	return func(t *trial) *fault { return t.require(expression.MatchString(t.value.text), problem) }
 }
 
@@ -129,7 +132,7 @@ func uniqueItems(s site) check {
 func required(s site) check {
 	var checks []check
 	for _, item := range s.elements(arrayKind) {
-		name, problem := item.asText(), "lacks the property "+item.source
+		name, problem := item.asText(), "lacks the property "+excerpt(item.source)
 		checks = append(checks, func(t *trial) *fault { return t.require(t.value.members[name] != nil, problem) })
 	}
 	return all(checks)

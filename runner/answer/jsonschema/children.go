@@ -32,8 +32,14 @@ func where(n *node, chosen func(t *trial, index int) bool) check {
 	})
 }
 
-func unevaluated(s site) check {
+// remaining applies to the children that the keywords before it have not evaluated.
+func remaining(s site) check {
 	return where(s.schema(), func(t *trial, index int) bool { return t.evaluated.Bit(index) == 0 })
+}
+
+func unevaluated(s site) check {
+	s.compiler.needsEvaluated = true
+	return remaining(s)
 }
 
 func tuple(s site) check {
@@ -49,7 +55,7 @@ func tuple(s site) check {
 // items follows any tuple, so it gets the items that the tuple left.
 func items(s site) check {
 	s.expect(s.kind != arrayKind, "must be one schema: for a tuple use prefixItems, or name an earlier draft in $schema")
-	return unevaluated(s)
+	return remaining(s)
 }
 
 func itemsOrTuple(s site) check {
@@ -61,9 +67,9 @@ func itemsOrTuple(s site) check {
 
 func additionalItems(s site) check {
 	if before, found := s.sibling("items"); found && before.kind == arrayKind {
-		return unevaluated(s)
+		return remaining(s)
 	}
-	return definition(s)
+	return unapplied(s)
 }
 
 func contains(s site) check {
@@ -76,11 +82,15 @@ func contains(s site) check {
 	}
 	const problem = "must have %s %d of the items that contains describes"
 	tooFew, tooMany := fmt.Sprintf(problem, atLeast, least), fmt.Sprintf(problem, atMost, most)
-	evaluates := s.resource.draft >= draft2020
+	apply := (*trial).applyToChild
+	if s.resource.draft < draft2020 {
+		// The items that it finds did not count as evaluated then.
+		apply = func(t *trial, n *node, index int) *fault { return t.probe(n, t.value.children[index]) }
+	}
 	return func(t *trial) *fault {
 		count := 0
-		for index, item := range t.value.children {
-			if evaluates && t.applyToChild(n, index) == nil || !evaluates && t.probe(n, item) == nil {
+		for index := range t.value.children {
+			if apply(t, n, index) == nil {
 				count++
 			}
 		}
@@ -112,7 +122,7 @@ func propertyNames(s site) check {
 	return func(t *trial) *fault {
 		for _, member := range t.value.children {
 			if found := t.probe(n, member.key()); found != nil {
-				return &fault{at: member, problem: "its name " + found.problem}
+				return &fault{at: member, problem: "its name " + found.problem, causes: found.causes}
 			}
 		}
 		return nil

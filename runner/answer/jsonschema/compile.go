@@ -6,6 +6,10 @@ import (
 	"math/big"
 	"net/url"
 	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentrun-dev/agentrun/runner/pattern"
 )
 
 // compiler turns a schema into nodes, and so checks it: a keyword whose value has the wrong shape is a fault.
@@ -15,19 +19,28 @@ type compiler struct {
 	nodes     map[*value]*node
 	resources map[string]*resource
 	// links resolve the references, once every identifier is known.
-	links []func()
-	fault *fault
+	links   []func()
+	targets []*node
+	detours map[*node][]detour
+	// needsEvaluated is set if a keyword depends on what the branches of a choice have evaluated.
+	needsEvaluated bool
+	fault          *fault
 }
 
 func compile(document *value) (*node, *fault) {
-	c := &compiler{keywords: keywords(), nodes: map[*value]*node{}, resources: map[string]*resource{}}
-	root := site{c, document, &resource{uri: &url.URL{Scheme: "agentrun", Host: "output", Path: "/schema"}, draft: draft2020}}.schema()
+	c := &compiler{keywords: keywords(), nodes: map[*value]*node{}, resources: map[string]*resource{}, detours: map[*node][]detour{}}
+	top := site{compiler: c, value: document, resource: &resource{uri: &url.URL{Scheme: "agentrun", Host: "schema", Path: "/"}, draft: draft2020}}
+	root := top.schema()
+	// Unknown keywords are ignored, so a schema inside an API's wrapper, or a bare list of properties, would pass everything.
+	top.expect(len(root.rules) > 0 || !slices.ContainsFunc(document.children, func(v *value) bool { return v.kind == objectKind }),
+		"has no keyword at its top that checks anything: give the schema itself, with a type and properties")
 	// A link may compile a part that nothing else has reached, and that part may have references.
 	for len(c.links) > 0 && c.fault == nil {
 		link := c.links[0]
 		c.links = c.links[1:]
 		link()
 	}
+	c.refuseLoops()
 	return root, c.fault
 }
 
@@ -36,9 +49,14 @@ type site struct {
 	compiler *compiler
 	*value
 	resource *resource
+	// owner is the node of the nearest schema around the value.
+	owner *node
 }
 
-func (s site) at(v *value) site { return site{s.compiler, v, s.resource} }
+func (s site) at(v *value) site {
+	s.value = v
+	return s
+}
 
 // member returns a keyword of the schema at s.
 func (s site) member(name string) (site, bool) { return s.at(s.members[name]), s.members[name] != nil }
@@ -62,7 +80,7 @@ func (s site) schema() *node {
 	s.expect(s.kind == objectKind || s.kind == booleanKind, "must be a schema: an object, true or false")
 	s.resource = s.identify()
 	n := &node{resource: s.resource}
-	s.compiler.nodes[s.value] = n
+	s.compiler.nodes[s.value], s.owner = n, n
 	s.anchor(n)
 
 	if s.kind == booleanKind && !s.truth {
@@ -122,9 +140,17 @@ func (s site) asCount() int {
 	return int(min(count, math.MaxInt32))
 }
 
+// escapes matches JavaScript's \uXXXX, which RE2 spells otherwise, unless it is half a surrogate pair or its backslash is escaped.
+var escapes = pattern.Lazy(`\\\\|\\u(?i:[0-9a-cef][0-9a-f]|d[0-7])[[:xdigit:]]{2}`)
+
 // regexp compiles an expression that stands at s, as its value or as its name.
 func (s site) regexp(expression string) *regexp.Regexp {
-	compiled, err := regexp.Compile(expression)
+	compiled, err := regexp.Compile(escapes().ReplaceAllStringFunc(expression, func(escape string) string {
+		if digits, isCodePoint := strings.CutPrefix(escape, `\u`); isCodePoint {
+			return `\x{` + digits + `}`
+		}
+		return escape
+	}))
 	s.expect(err == nil, fmt.Sprintf("must be a regular expression in RE2's syntax: %q", err))
 	return compiled
 }

@@ -1,10 +1,10 @@
 // Package jsonschema judges a JSON value that cannot be trusted by a JSON Schema of draft 4, 6, 7, 2019-09 or 2020-12.
 //
-// Numbers are compared exactly. Whatever the value, the time and the memory to judge it are bounded. Nothing is
+// Numbers are compared exactly. No value can make the judging take exponential time or unbounded memory. Nothing is
 // fetched, and format and the content keywords only describe, as the recent drafts have it.
 //
 // The libraries that judge as exactly have no such bounds, and compile their meta-schemas whenever the program
-// starts, which takes a fifth of a short run. The tests hold this package to the verdicts of one of them.
+// starts (see docs/performance.md). The tests hold this package to the verdicts of one of them.
 package jsonschema
 
 import "fmt"

@@ -45,21 +45,33 @@ var examples = []struct{ schema, fits, misses, fault string }{
 	{`{"multipleOf":0.01}`, `0.07`, `0.075`, `must be a multiple of 0.01`},
 	{`{"exclusiveMinimum":0}`, `1e-1000`, `-0`, `must be more than 0`},
 	{`{` + draft4 + `"maximum":1,"exclusiveMaximum":true}`, `0`, `1`, `must be less than 1`},
-	{`{"maxLength":1}`, `"\ud83d\ude00"`, `"ab"`, `must have a length of at most 1`},
+	{`{"maxLength":1}`, `"\ud83d\ude00"`, `"ab"`, `must have at most 1 characters`},
+	{`{"pattern":"^[\\u4e00-\\u9fa5]\\\\u0041$"}`, `"\u4e2d\\u0041"`, `"a"`, `must match "^[\\u4e00-\\u9fa5]\\\\u0041$"`},
 	{`{"pattern":"b$","format":"ipv4"}`, `"ab"`, `"ab\n"`, `must match "b$"`},
 	{`{"uniqueItems":true}`, `[1,"1",true,[1],{"1":1}]`, `[1,2,1.0]`, `at "/2": repeats an earlier item`},
 	{`{"contains":{"const":1},"maxContains":1}`, `[0,1]`, `[1,1]`, `must have at most 1 of the items that contains describes`},
 	{`{"prefixItems":[true],"items":false}`, `[0]`, `[0,0]`, `at "/1": is not allowed`},
 	{`{"required":["a"]}`, `{"a":null}`, `{"A":0}`, `lacks the property "a"`},
 	{`{"dependencies":{"a":["b"]}}`, `{"b":0}`, `{"a":0}`, `lacks the property "b"`},
-	{`{"propertyNames":{"maxLength":1}}`, `{"a":0}`, `{"ab":0}`, `at "/ab": its name must have a length of at most 1`},
+	{`{"propertyNames":{"maxLength":1}}`, `{"a":0}`, `{"ab":0}`, `at "/ab": its name must have at most 1 characters`},
 	{`{"items":{"additionalProperties":false}}`, `[{}]`, `[{"~/\n\u001b":0}]`, `at "/0/~0~1\n\x1b": is not allowed`},
 	{`{"not":{"type":"null"}}`, `0`, `null`, `must not fit {"type":"null"}`},
-	{`{"oneOf":[{"minimum":0},{"maximum":0}]}`, `1`, `0`, `fits more than one branch of oneOf`},
+	{`{"oneOf":[{"minimum":0},{"maximum":0}]}`, `1`, `0`, `must fit only one branch of oneOf, and fits 0 and 1`},
 	{
 		`{"anyOf":[{"type":"null"},{"items":{"type":"string"}}]}`, `["a"]`, `[0]`,
-		`fits no branch of anyOf; at "/0": must be of type string; must be of type null`,
+		`fits no branch of anyOf; at "/0": must be of type string`,
 	},
+	{`{"anyOf":[{"type":"object"},{"type":"object"},{"type":"null"}]}`, `null`, `0`, `fits no branch of anyOf; must be of type object; must be of type null`},
+	{
+		`{"oneOf":[{"required":["url"],"properties":{"kind":{"const":"link"}}},{"required":["path"],"properties":{"kind":{"const":"file"}}}]}`,
+		`{"kind":"file","path":""}`, `{"kind":"file"}`, `fits no branch of oneOf; lacks the property "path"`,
+	},
+	{
+		`{"anyOf":[{"const":1},{"const":2},{"const":3},{"const":4},{"const":5},{"const":6}]}`, `6`, `0`,
+		`fits no branch of anyOf; must be 1; must be 2; must be 3; must be 4; must be 5; and more`,
+	},
+	{`{"anyOf":[{"prefixItems":[true]},{"prefixItems":[true,true]}],"unevaluatedItems":false}`, `[0,0]`, `[0,0,0]`, `at "/2": is not allowed`},
+	{`{"required":["` + strings.Repeat("é", 300) + `"]}`, `0`, `{}`, `lacks the property "` + strings.Repeat("é", 199) + `…`},
 
 	// References.
 	{`{"$ref":"#/x/a~1b%20c/0","x":{"a/b c":[{"type":"null"}]}}`, `null`, `0`, `must be of type null`},
@@ -75,6 +87,8 @@ var examples = []struct{ schema, fits, misses, fault string }{
 		`{"$ref":"old","$defs":{"x":{` + draft6 + `"$id":"old","items":[true],"additionalItems":false}}}`,
 		`[0]`, `[0,0]`, `at "/1": is not allowed`,
 	},
+	{`{"prefixItems":[{"$id":"a","type":"null"},{"$id":"a","type":"null"}]}`, `[null,null]`, `[null,0]`, `at "/1": must be of type null`},
+	{`{` + draft7 + `"items":{"$ref":"a"},"$defs":{"x":{"$id":"a","type":"null"}}}`, `[null]`, `[0]`, `at "/0": must be of type null`},
 	// One list, with one value, means two things by the way to it.
 	{
 		`{"if":{"$ref":"list"},"then":{"$ref":"nulls"},"$defs":{
@@ -85,7 +99,7 @@ var examples = []struct{ schema, fits, misses, fault string }{
 	{
 		`{` + draft2019 + `"$recursiveAnchor":true,"maxItems":1,"$ref":"list","$defs":{
 			"list":{"$id":"list","$recursiveAnchor":true,"items":{"$recursiveRef":"#"}}}}`,
-		`[[0]]`, `[[0,0]]`, `at "/0": must have a length of at most 1`,
+		`[[0]]`, `[[0,0]]`, `at "/0": must have at most 1 items`,
 	},
 	// The second use of a reference evaluates what the first did.
 	{
@@ -130,8 +144,13 @@ var invalidSchemas = map[string]string{
 	`{"$ref":"%"}`:                                   `must be a URI`,
 	`{"$ref":"#/x","x":{"$ref":"#/y"},"y":{"if":0}}`: `at "/y/if": must be a schema`,
 	`{"$id":"#a"}`:                                   `$anchor`,
-	`{"allOf":[{"$id":"a"},{"$id":"a"}]}`:            `at "/allOf/1": has the identifier of another part`,
-	`{"allOf":[{"$anchor":"a"},{"$anchor":"a"}]}`:    `at "/allOf/1/$anchor": is the name of another part`,
+	`{"$id":"a","items":{"$id":"a"}}`:                `at "/items": has the identifier of another part`,
+	`{"name":"review","schema":{"type":"object"}}`:   `no keyword at its top`,
+	`{"pattern":"\\ud83d\\ude00"}`:                   `RE2`,
+	`{"$ref":"#"}`:                                   `at "/$ref": leads back to itself`,
+	`{"items":{"$ref":"#/$defs/pet"},"$defs":{"pet":{"oneOf":[{"$ref":"#/$defs/cat"}]},"cat":{"allOf":[{"$ref":"#/$defs/pet"}]}}}`: `leads back to itself`,
+	`{"allOf":[{"$id":"a"},{"$id":"a","type":"null"}]}`:                                                                            `at "/allOf/1": has the identifier of another part`,
+	`{"allOf":[{"$anchor":"a"},{"$anchor":"a"}]}`:                                                                                  `at "/allOf/1/$anchor": is the name of another part`,
 }
 
 func TestAnInvalidSchemaIsRefused(t *testing.T) {
@@ -149,8 +168,12 @@ func TestAValueThatReadersCouldTakeDifferentlyIsRefused(t *testing.T) {
 	}
 }
 
-func TestNumbersHaveALimit(t *testing.T) {
-	for _, value := range []string{`1e1000`, `-1E-1000`, strings.Repeat("9", 1000), `"1e1001"`} {
+func TestNumbersAndNestingHaveLimits(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	if got := judged(t, `true`, nested(501)); !strings.Contains(got, "past the limit of 500 levels") {
+		t.Errorf("got %q, want the limit", got)
+	}
+	for _, value := range []string{nested(500), `1e1000`, `-1E-1000`, strings.Repeat("9", 1000), `"1e1001"`} {
 		if got := judged(t, `true`, value); got != "" {
 			t.Errorf("%.20s %s", value, got)
 		}
@@ -165,7 +188,7 @@ func TestNumbersHaveALimit(t *testing.T) {
 // Each level of the tree has to be tried as six kinds of node, and the kind comes after the child.
 func TestADeepTreeIsJudged(t *testing.T) {
 	tree := func(leaf string) string {
-		const depth = 3000
+		const depth = 499
 		return strings.Repeat(`{"child":`, depth) + `{"kind":"` + leaf + `"}` + strings.Repeat(`,"kind":"f"}`, depth)
 	}
 	for _, variant := range []struct{ keywords, reference string }{
@@ -200,8 +223,15 @@ func TestJudgingIsBounded(t *testing.T) {
 	}
 }
 
-func TestAnEndlessReferenceGivesNoVerdict(t *testing.T) {
-	for _, schema := range []string{`{"$ref":"#"}`, `{"not":{"$ref":"#"}}`, `{"propertyNames":{"$ref":"#/propertyNames"}}`} {
+func TestAChoiceEndsAtTheFirstBranchThatFits(t *testing.T) {
+	schema := `{"items":{"anyOf":[` + strings.Repeat("true,", 999) + `true]}}`
+	if got := judged(t, schema, "["+strings.Repeat("[0],", 2000)+"0]"); got != "" {
+		t.Error(got)
+	}
+}
+
+func TestAnEndlessDynamicReferenceGivesNoVerdict(t *testing.T) {
+	for _, schema := range []string{`{"$dynamicRef":"#"}`, `{"not":{"$dynamicRef":"#"}}`, `{"propertyNames":{"$dynamicRef":"#/propertyNames"}}`} {
 		if got := judged(t, schema, `{"a":0}`); !strings.Contains(got, "leads back to itself") {
 			t.Errorf("%s: got %q", schema, got)
 		}

@@ -6,8 +6,12 @@ import (
 	"math/big"
 )
 
-// maxSteps bounds the time and the memory of one judging. A step applies one part of the schema to one part of the value.
-const maxSteps = 1_000_000
+// A step applies one part of the schema to one part of the value.
+const (
+	maxSteps = 1_000_000
+	// A verdict that took no more than cheapSteps is not worth its memory.
+	cheapSteps = 16
+)
 
 var (
 	errOverrun = fmt.Errorf("it takes more than %d steps: give the schema fewer branches, or choose between them with if and then", maxSteps)
@@ -84,6 +88,14 @@ func (t *trial) require(holds bool, problem string) *fault {
 	return &fault{at: t.value, problem: problem}
 }
 
+// distinguish is require for the keywords by which a choice's branches are usually told apart.
+func (t *trial) distinguish(holds bool, problem string, reach reach) *fault {
+	if holds {
+		return nil
+	}
+	return &fault{at: t.value, problem: problem, reach: reach}
+}
+
 // probe applies a node to any value, and keeps nothing of it.
 func (t *trial) probe(n *node, v *value) *fault { return t.judge.apply(n, v, t.scope).fault }
 
@@ -105,8 +117,12 @@ func (t *trial) follow(target *node) *fault {
 	answer, known := j.verdicts[asked]
 	if !known {
 		j.verdicts[asked] = nil
+		before := j.steps
 		answer = j.apply(target, t.value, t.scope)
 		j.verdicts[asked] = answer
+		if j.steps-before <= cheapSteps {
+			delete(j.verdicts, asked)
+		}
 	} else if answer == nil {
 		j.err = errEndless
 		return &fault{at: t.value}

@@ -32,15 +32,14 @@ type keyword struct {
 	compile func(site) check
 }
 
-// keywords lists them in the order in which they are checked. Those that look at no child come first, since they are
-// cheap. The order also defines the keywords for "the other" items or members: they get what is unevaluated by then.
+// keywords lists them in the order in which they are checked.
 func keywords() []keyword {
 	return []keyword{
-		{"title", draft4, draft2020, everyKind, description},
-		{"description", draft4, draft2020, everyKind, description},
-		{"format", draft4, draft2020, everyKind, description},
+		{"title", draft4, draft2020, everyKind, annotation},
+		{"description", draft4, draft2020, everyKind, annotation},
+		{"format", draft4, draft2020, everyKind, annotation},
 		{"definitions", draft4, draft2020, everyKind, definitions},
-		{"$defs", draft2019, draft2020, everyKind, definitions},
+		{"$defs", draft4, draft2020, everyKind, definitions},
 
 		{"type", draft4, draft2020, everyKind, ofType},
 		{"const", draft6, draft2020, everyKind, constant},
@@ -56,29 +55,32 @@ func keywords() []keyword {
 		{"exclusiveMinimum", draft6, draft2020, numberKind, moreThan.ofNumber},
 		{"exclusiveMaximum", draft6, draft2020, numberKind, lessThan.ofNumber},
 
-		{"minLength", draft4, draft2020, stringKind, atLeast.ofLength},
-		{"maxLength", draft4, draft2020, stringKind, atMost.ofLength},
+		{"minLength", draft4, draft2020, stringKind, atLeast.ofLength("characters")},
+		{"maxLength", draft4, draft2020, stringKind, atMost.ofLength("characters")},
 		{"pattern", draft4, draft2020, stringKind, matching},
 
-		{"minItems", draft4, draft2020, arrayKind, atLeast.ofLength},
-		{"maxItems", draft4, draft2020, arrayKind, atMost.ofLength},
+		{"minItems", draft4, draft2020, arrayKind, atLeast.ofLength("items")},
+		{"maxItems", draft4, draft2020, arrayKind, atMost.ofLength("items")},
 		{"uniqueItems", draft4, draft2020, arrayKind, uniqueItems},
 
-		{"minProperties", draft4, draft2020, objectKind, atLeast.ofLength},
-		{"maxProperties", draft4, draft2020, objectKind, atMost.ofLength},
-		{"required", draft4, draft2020, objectKind, required},
-		{"dependentRequired", draft2019, draft2020, objectKind, dependent(required)},
-
+		// Within each of the next two groups, a keyword for "the other" children gets those that are not evaluated yet.
+		// So both groups stand before every keyword that applies a schema in place.
 		{"items", draft4, draft2019, arrayKind, itemsOrTuple},
 		{"additionalItems", draft4, draft2019, arrayKind, additionalItems},
 		{"prefixItems", draft2020, draft2020, arrayKind, tuple},
 		{"items", draft2020, draft2020, arrayKind, items},
 		{"contains", draft6, draft2020, arrayKind, contains},
 
-		{"propertyNames", draft6, draft2020, objectKind, propertyNames},
+		// The properties come first, so that an object that is meant for another branch fails by its tag.
 		{"properties", draft4, draft2020, objectKind, properties},
 		{"patternProperties", draft4, draft2020, objectKind, patternProperties},
-		{"additionalProperties", draft4, draft2020, objectKind, unevaluated},
+		{"required", draft4, draft2020, objectKind, required},
+		{"additionalProperties", draft4, draft2020, objectKind, remaining},
+		{"propertyNames", draft6, draft2020, objectKind, propertyNames},
+		{"minProperties", draft4, draft2020, objectKind, atLeast.ofLength("properties")},
+		{"maxProperties", draft4, draft2020, objectKind, atMost.ofLength("properties")},
+
+		{"dependentRequired", draft2019, draft2020, objectKind, dependent(required)},
 		{"dependentSchemas", draft2019, draft2020, objectKind, dependent(subschema)},
 		// Later drafts split it in two. To ignore it there would pass what its author meant to refuse.
 		{"dependencies", draft4, draft2020, objectKind, dependent(requiredOrSubschema)},
@@ -91,8 +93,8 @@ func keywords() []keyword {
 		{"oneOf", draft4, draft2020, everyKind, oneOf},
 		{"not", draft4, draft2020, everyKind, not},
 		{"if", draft7, draft2020, everyKind, conditional},
-		{"then", draft7, draft2020, everyKind, definition},
-		{"else", draft7, draft2020, everyKind, definition},
+		{"then", draft7, draft2020, everyKind, unapplied},
+		{"else", draft7, draft2020, everyKind, unapplied},
 
 		{"unevaluatedItems", draft2019, draft2020, arrayKind, unevaluated},
 		{"unevaluatedProperties", draft2019, draft2020, objectKind, unevaluated},

@@ -16,12 +16,12 @@ func all(checks []check) check {
 }
 
 func subschema(s site) check {
-	n := s.schema()
+	n := s.inPlace(s.schema())
 	return func(t *trial) *fault { return t.applyInPlace(n) }
 }
 
-// definition is a schema that applies only where something else names it.
-func definition(s site) check {
+// unapplied is a schema that applies only where something else names it.
+func unapplied(s site) check {
 	s.schema()
 	return nil
 }
@@ -33,8 +33,16 @@ func definitions(s site) check {
 	return nil
 }
 
-func allOf(s site) check {
+func branches(s site) []*node {
 	nodes := s.schemas()
+	for _, n := range nodes {
+		s.inPlace(n)
+	}
+	return nodes
+}
+
+func allOf(s site) check {
+	nodes := branches(s)
 	return func(t *trial) *fault {
 		for _, n := range nodes {
 			if found := t.applyInPlace(n); found != nil {
@@ -45,39 +53,58 @@ func allOf(s site) check {
 	}
 }
 
-func anyOf(s site) check { return choice(s, len(s.children)) }
-
-func oneOf(s site) check { return choice(s, 1) }
-
-// choice tries every branch, even after one has fitted, because each that fits may evaluate children.
-func choice(s site, most int) check {
-	branches, none, several := s.schemas(), "fits no branch of "+s.name, "fits more than one branch of "+s.name
+func anyOf(s site) check {
+	nodes := branches(s)
 	return func(t *trial) *fault {
 		var faults []*fault
-		for _, branch := range branches {
-			if found := t.applyInPlace(branch); found != nil {
+		for _, n := range nodes {
+			if found := t.applyInPlace(n); found != nil {
 				faults = append(faults, found)
+			} else if !s.compiler.needsEvaluated || len(t.value.children) == 0 {
+				break
 			}
 		}
-		if len(faults) == len(branches) {
-			return noBranchFits(t.value, none, faults)
+		if len(faults) < len(nodes) {
+			return nil
 		}
-		return t.require(len(branches)-len(faults) <= most, several)
+		return noBranchFits(t.value, "fits no branch of anyOf", faults)
+	}
+}
+
+func oneOf(s site) check {
+	nodes := branches(s)
+	return func(t *trial) *fault {
+		var faults []*fault
+		fitting := -1
+		for index, n := range nodes {
+			switch found := t.applyInPlace(n); {
+			case found != nil:
+				faults = append(faults, found)
+			case fitting >= 0:
+				return &fault{at: t.value, problem: fmt.Sprintf("must fit only one branch of oneOf, and fits %d and %d", fitting, index)}
+			default:
+				fitting = index
+			}
+		}
+		if fitting >= 0 {
+			return nil
+		}
+		return noBranchFits(t.value, "fits no branch of oneOf", faults)
 	}
 }
 
 func not(s site) check {
-	n, problem := s.schema(), fmt.Sprintf("must not fit %.200s", s.source)
+	n, problem := s.inPlace(s.schema()), "must not fit "+excerpt(s.source)
 	return func(t *trial) *fault { return t.require(t.probe(n, t.value) != nil, problem) }
 }
 
 func conditional(s site) check {
-	condition, consequence := s.schema(), map[bool]*node{}
+	condition, consequence := s.inPlace(s.schema()), map[bool]*node{}
 	if at, found := s.sibling("then"); found {
-		consequence[true] = at.schema()
+		consequence[true] = at.inPlace(at.schema())
 	}
 	if at, found := s.sibling("else"); found {
-		consequence[false] = at.schema()
+		consequence[false] = at.inPlace(at.schema())
 	}
 	return func(t *trial) *fault {
 		if n := consequence[t.applyInPlace(condition) == nil]; n != nil {

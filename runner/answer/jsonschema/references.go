@@ -45,15 +45,21 @@ func (s site) identify() *resource {
 		own.draft, known = draftNamed(dialect.asText())
 		dialect.expect(known, "must name draft 4, 6, 7, 2019-09 or 2020-12")
 	}
+	separate := s.parent == nil
 	if id, found := s.id(own.draft); found {
 		var fragment string
 		own.uri, fragment = id.uri()
 		id.expect(fragment == "" || own.draft <= draft7, "must have no fragment: name a part with $anchor")
+		// In the early drafts an identifier that only adds a fragment is an anchor.
+		anchors := strings.HasPrefix(id.text, "#") || fragment != "" && own.uri.String() == s.resource.uri.String()
+		separate = separate || !anchors
 	}
-	if s.parent != nil && own.uri.String() == s.resource.uri.String() {
+	if !separate {
 		return s.resource
 	}
-	s.expect(s.compiler.resources[own.uri.String()] == nil, "has the identifier of another part")
+	// Generators write a reused type out each time, with its identifier.
+	other := cmp.Or(s.compiler.resources[own.uri.String()], own)
+	s.expect(other.root.identity == s.identity, "has the identifier of another part")
 	s.compiler.resources[own.uri.String()] = own
 	return own
 }
@@ -92,9 +98,10 @@ func (s site) target() *node {
 	}
 	found := r.anchors[fragment]
 	if fragment == "" || fragment[0] == '/' {
-		found = site{s.compiler, r.root, r}.descend(strings.Split(fragment, "/")[1:])
+		found = site{compiler: s.compiler, value: r.root, resource: r}.descend(strings.Split(fragment, "/")[1:])
 	}
 	s.expect(found != nil, "names no part of the schema")
+	s.compiler.targets = append(s.compiler.targets, found)
 	return found
 }
 
@@ -117,7 +124,7 @@ func (s site) descend(steps []string) *node {
 
 func reference(s site) check {
 	var target *node
-	s.compiler.links = append(s.compiler.links, func() { target = s.target() })
+	s.compiler.links = append(s.compiler.links, func() { target = s.inPlace(s.target()) })
 	return func(t *trial) *fault { return t.follow(target) }
 }
 
@@ -150,7 +157,8 @@ func (s *scope) enter(r *resource) *scope {
 	if s.inner[r] == nil {
 		anchors := maps.Clone(r.dynamic)
 		maps.Copy(anchors, s.anchors)
-		if s.inner[r] = s; len(anchors) > len(s.anchors) {
+		s.inner[r] = s
+		if len(anchors) > len(s.anchors) {
 			s.inner[r] = &scope{anchors: anchors}
 		}
 	}

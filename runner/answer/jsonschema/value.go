@@ -12,8 +12,12 @@ import (
 	"strings"
 )
 
-// maxDigits bounds a number's length and its exponent, since exact arithmetic writes it out. No float64 needs more.
-const maxDigits = 1000
+const (
+	// maxDigits bounds a number's length and its exponent, since exact arithmetic writes it out. No float64 needs more.
+	maxDigits = 1000
+	// maxDepth bounds the stack, and keeps a value within what the readers of an event or a status can parse.
+	maxDepth = 500
+)
 
 // kind is a JSON type, by the name that a schema gives it.
 type kind string
@@ -98,7 +102,8 @@ func (p parser) read(at place) (*value, error) {
 		v.kind = numberKind
 		v.number, err = exactly(token.String())
 	case json.Delim:
-		if v.kind = arrayKind; token == '{' {
+		v.kind = arrayKind
+		if token == '{' {
 			v.kind, v.members = objectKind, map[string]*value{}
 		}
 		err = p.readChildren(v)
@@ -107,11 +112,14 @@ func (p parser) read(at place) (*value, error) {
 		return nil, err
 	}
 	v.source = strings.TrimLeft(p.source[start:p.tokens.InputOffset()], ",:")
-	v.identify()
+	v.deriveIdentity()
 	return v, nil
 }
 
 func (p parser) readChildren(v *value) error {
+	if v.depth == maxDepth {
+		return fmt.Errorf("is nested past the limit of %d levels", maxDepth)
+	}
 	for p.tokens.More() {
 		at := place{parent: v, name: strconv.Itoa(len(v.children)), depth: v.depth + 1}
 		if v.kind == objectKind {
@@ -119,16 +127,18 @@ func (p parser) readChildren(v *value) error {
 			if err != nil {
 				return err
 			}
+			at.name, _ = name.(string)
 			// Readers differ on which of two counts, so one of them could get past the schema.
-			if at.name, _ = name.(string); v.members[at.name] != nil {
-				return fmt.Errorf("has the property %.200q twice", at.pointer())
+			if v.members[at.name] != nil {
+				return fmt.Errorf("has the property %q twice", excerpt(at.pointer()))
 			}
 		}
 		child, err := p.read(at)
 		if err != nil {
 			return err
 		}
-		if v.children = append(v.children, child); v.kind == objectKind {
+		v.children = append(v.children, child)
+		if v.kind == objectKind {
 			v.members[at.name] = child
 		}
 	}
@@ -146,8 +156,8 @@ func exactly(literal string) (*big.Rat, error) {
 	return number, nil
 }
 
-// identify derives the identity from the children's, so that comparing values never has to walk them.
-func (v *value) identify() {
+// deriveIdentity builds on the children's identities, so that comparing values never has to walk them.
+func (v *value) deriveIdentity() {
 	content := []byte(v.kind)
 	switch v.kind {
 	case numberKind:
@@ -171,6 +181,6 @@ func (v *value) identify() {
 // key returns a member's name as a value of its own.
 func (v *value) key() *value {
 	key := &value{place: v.place, kind: stringKind, text: v.name}
-	key.identify()
+	key.deriveIdentity()
 	return key
 }
