@@ -36,11 +36,16 @@ type team struct {
 
 func newTeam(t *testing.T) *team {
 	t.Helper()
+	return newTeamWith(t, map[string]string{"README.md": "Hello.\n", "old.txt": "old\n", ".gitignore": "node_modules/\n"})
+}
+
+func newTeamWith(t *testing.T, files map[string]string) *team {
+	t.Helper()
 	t.Parallel()
 	server := gitserver.Start(t)
 	return &team{
 		Fixture: server, t: t, secret: server.Credentials(t), workspace: filepath.Join(t.TempDir(), "workspace"),
-		url:  server.Seed(t, "app", map[string]string{"README.md": "Hello.\n", "old.txt": "old\n", ".gitignore": "node_modules/\n"}),
+		url:  server.Seed(t, "app", files),
 		base: server.Git(t, "app", "rev-parse", "main"),
 	}
 }

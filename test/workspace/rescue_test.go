@@ -1,6 +1,7 @@
 package workspace_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -95,6 +96,40 @@ func TestAnEncodedFileOfADiffDoesNotCarryAToken(t *testing.T) {
 		if got[name] != want {
 			t.Errorf("the patch gives %s as %.40q, want %.40q", name, got[name], want)
 		}
+	}
+}
+
+func TestADiffAppliesThoughTheBaseHasAToken(t *testing.T) {
+	const token = "npm_0123456789abcdef"
+	filler := strings.Repeat("line\n", 12)
+	m := newTeamWith(t, map[string]string{
+		"near.env": token + "\n", "far.env": token + "\n" + filler, "apart.env": token + "\n" + filler, "leak.env": token + "\n",
+		"gone.db": "\x00" + token, "reset.db": "\x00\x00" + token,
+	})
+	job := claude(t, shell(`echo more | tee -a near.env >>apart.env; echo $DB_PASSWORD >>far.env; echo none >leak.env
+		rm gone.db; printf '\0' >reset.db`), done)
+	result := job.Run(m.repo("--env", "NPM_TOKEN="+token, "--env", "DB_PASSWORD=postgres")...)
+	blot := strings.Repeat("*", len(token)) + "\n"
+	want := map[string]string{
+		"near.env": blot + "more\n", "far.env": blot + filler + "postgres\n", "apart.env": token + "\n" + filler + "more\n",
+		"leak.env": "none\n", "reset.db": "\x00",
+	}
+	if got := m.apply(result); !maps.Equal(got, want) {
+		t.Errorf("the patch gives %q, want %q", got, want)
+	}
+	hunks := strings.Count(result.Stdout, `\nliteral `) + strings.Count(result.Stdout, `\ndelta `)
+	if files := strings.Count(result.Stdout, "GIT binary patch"); hunks != files {
+		t.Errorf("%d encoded files have %d hunks, so some carry their old content", files, hunks)
+	}
+}
+
+func TestATokenCannotStraddleTwoDiffEvents(t *testing.T) {
+	const token, padding = "npm_0123456789abcdef", 60<<10 - 10
+	m := newTeam(t)
+	job := claude(t, shell(`{ head -c `+strconv.Itoa(padding)+` /dev/zero | tr '\0' x; echo $NPM_TOKEN; } >min.js`), done)
+	got := m.apply(job.Run(m.repo("--env", "NPM_TOKEN="+token)...))["min.js"]
+	if got != strings.Repeat("x", padding)+strings.Repeat("*", len(token))+"\n" {
+		t.Errorf("the patch gives a file that ends with %q", strings.TrimLeft(got, "x"))
 	}
 }
 

@@ -54,6 +54,7 @@ type command struct {
 	env  []string
 	// files become descriptors 3 and up.
 	files  []*os.File
+	stdin  io.Reader
 	stdout io.Writer
 }
 
@@ -92,7 +93,7 @@ func (c *Client) run(ctx context.Context, command command) error {
 	var stderr tail
 	cmd := exec.CommandContext(ctx, c.Program, slices.Concat(settings, command.args)...)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = command.dir, command.env, command.files
-	cmd.Stdout, cmd.Stderr = command.stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.stdin, command.stdout, &stderr
 	// In a session of its own git has no terminal to ask for a password, and ends together with its helpers.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

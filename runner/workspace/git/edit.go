@@ -3,65 +3,95 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// Editor may change a file, and reports whether it did.
-type Editor func(*os.File) (bool, error)
+// Editor may overwrite parts of a file, and reports whether it did.
+type Editor func(io.ReaderAt, io.WriterAt) (bool, error)
 
-// EditForPatch gives edit a copy of each changed file whose content is one of blobs, and reports whether it changed any.
+// entry is a file in a tree.
+type entry struct{ mode, blob, path string }
+
+// EditForPatch gives edit a copy of each changed file whose content is one of blobs, and reports whether any now differs.
 // Later patches have the edited files. The commits stay as they are.
-func (o *Outbox) EditForPatch(ctx context.Context, blobs map[string]bool, edit Editor) (edited bool, err error) {
-	changes, err := o.git(ctx, "diff-tree", "-r", "-z", "--diff-filter=d", cmp.Or(o.base, emptyTree), o.Head)
-	if err != nil || changes == "" {
+func (o *Outbox) EditForPatch(ctx context.Context, blobs map[string]bool, edit Editor) (bool, error) {
+	files, err := o.changedFiles(ctx)
+	if err != nil {
 		return false, err
 	}
-	for change := range slices.Chunk(strings.Split(strings.TrimSuffix(changes, "\x00"), "\x00"), 2) {
-		// The first of the two is ":OLD-MODE MODE OLD-BLOB BLOB STATUS".
-		fields, path := strings.Fields(change[0]), change[1]
-		mode, blob := fields[1], fields[3]
-		if !blobs[blob] {
-			continue
-		}
-		replacement, err := o.editBlob(ctx, blob, edit)
-		if err != nil {
-			return false, err
-		}
-		if replacement == blob {
-			continue
-		}
-		if !edited {
-			if _, err := o.git(ctx, "read-tree", o.Head); err != nil {
-				return false, err
-			}
-		}
-		if _, err := o.git(ctx, "update-index", "--cacheinfo", mode+","+replacement+","+path); err != nil {
-			return false, err
-		}
-		edited = true
+	edited, err := o.editCopies(ctx, slices.DeleteFunc(files, func(e entry) bool { return !blobs[e.blob] }), edit)
+	if err != nil || len(edited) == 0 {
+		return false, err
 	}
-	if edited {
-		o.editedTree, err = o.git(ctx, "write-tree")
+	var index strings.Builder
+	for _, e := range edited {
+		fmt.Fprintf(&index, "%s %s\t%s\x00", e.mode, e.blob, e.path)
 	}
-	return edited, err
+	if _, err := o.git(ctx, "read-tree", o.patched()); err != nil {
+		return false, err
+	}
+	if err := o.stream(ctx, strings.NewReader(index.String()), nil, "update-index", "-z", "--index-info"); err != nil {
+		return false, err
+	}
+	before := o.editedTree
+	o.editedTree, err = o.git(ctx, "write-tree")
+	return o.editedTree != before, err
 }
 
-// editBlob returns the ID of a blob's content after edit.
-func (o *Outbox) editBlob(ctx context.Context, blob string, edit Editor) (string, error) {
-	const name = "edited"
-	file, err := os.Create(filepath.Join(o.dir, name))
+// patched returns what a patch leads to.
+func (o *Outbox) patched() string { return cmp.Or(o.editedTree, o.Head) }
+
+func (o *Outbox) changedFiles(ctx context.Context) (files []entry, err error) {
+	changes, err := o.git(ctx, "diff-tree", "-r", "-z", "--diff-filter=d", cmp.Or(o.base, emptyTree), o.patched())
+	// A change is ":OLD-MODE MODE OLD-BLOB BLOB STATUS" and then its path.
+	for parts := strings.Split(changes, "\x00"); len(parts) > 2; parts = parts[2:] {
+		fields := strings.Fields(parts[0])
+		files = append(files, entry{mode: fields[1], blob: fields[3], path: parts[1]})
+	}
+	return files, err
+}
+
+// editCopies returns the files that edit changed, with their new blobs. One git copies them all, since there may
+// be thousands and a stopping pod has little time.
+func (o *Outbox) editCopies(ctx context.Context, files []entry, edit Editor) (edited []entry, err error) {
+	copies, err := os.Create(filepath.Join(o.dir, "copies"))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	defer file.Close()
-	if err := o.stream(ctx, file, "cat-file", "blob", blob); err != nil {
-		return "", err
+	defer copies.Close()
+	var blobs strings.Builder
+	for _, e := range files {
+		fmt.Fprintln(&blobs, e.blob)
 	}
-	if changed, err := edit(file); err != nil || !changed {
-		return blob, err
+	if err := o.stream(ctx, strings.NewReader(blobs.String()), copies, "cat-file", "--batch=%(objectsize)"); err != nil {
+		return nil, err
 	}
-	return o.git(ctx, "hash-object", "-w", "--no-filters", name)
+
+	// Each copy is a line with its size, the content, and a newline.
+	var offset, size int64
+	for _, e := range files {
+		if _, err := fmt.Fscanln(io.NewSectionReader(copies, offset, 32), &size); err != nil {
+			return nil, fmt.Errorf("read the size of %q: %w", e.path, err)
+		}
+		offset += int64(len(fmt.Sprintln(size)))
+		content := io.NewSectionReader(copies, offset, size)
+		changed, err := edit(content, io.NewOffsetWriter(copies, offset))
+		if err != nil {
+			return nil, err
+		}
+		if changed {
+			var blob strings.Builder
+			if err := o.stream(ctx, content, &blob, "hash-object", "-w", "--stdin"); err != nil {
+				return nil, err
+			}
+			edited = append(edited, entry{e.mode, strings.TrimSpace(blob.String()), e.path})
+		}
+		offset += size + 1
+	}
+	return edited, nil
 }

@@ -107,12 +107,12 @@ func (o *Outbox) WritePatch(ctx context.Context, to io.Writer, form PatchForm) e
 	if err := o.write("info/attributes", attributes); err != nil {
 		return err
 	}
-	return o.stream(ctx, to, "diff-tree", "--patch", "--binary", renames, cmp.Or(o.base, emptyTree), cmp.Or(o.editedTree, o.Head))
+	return o.stream(ctx, nil, to, "diff-tree", "--patch", "--binary", renames, cmp.Or(o.base, emptyTree), o.patched())
 }
 
-func (o *Outbox) stream(ctx context.Context, to io.Writer, args ...string) error {
+func (o *Outbox) stream(ctx context.Context, from io.Reader, to io.Writer, args ...string) error {
 	client := o.cache.Client
-	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdout: to, args: append([]string{"--git-dir=."}, args...)})
+	return client.run(ctx, command{dir: o.dir, env: client.isolatedEnv(), stdin: from, stdout: to, args: append([]string{"--git-dir=."}, args...)})
 }
 
 func (o *Outbox) git(ctx context.Context, args ...string) (string, error) {
