@@ -32,7 +32,8 @@ func compile(document *value) (*node, *fault) {
 	top := site{compiler: c, value: document, resource: &resource{uri: &url.URL{Scheme: "agentrun", Host: "schema", Path: "/"}, draft: draft2020}}
 	root := top.schema()
 	// Unknown keywords are ignored, so a schema inside an API's wrapper, or a bare list of properties, would pass everything.
-	top.expect(len(root.rules) > 0 || !slices.ContainsFunc(document.children, func(v *value) bool { return v.kind == objectKind }),
+	misplaced := func(v *value) bool { return v.kind == objectKind && v.name != "default" }
+	top.expect(len(root.rules) > 0 || !slices.ContainsFunc(document.children, misplaced),
 		"has no keyword at its top that checks anything: give the schema itself, with a type and properties")
 	// A link may compile a part that nothing else has reached, and that part may have references.
 	for len(c.links) > 0 && c.fault == nil {
@@ -92,6 +93,9 @@ func (s site) schema() *node {
 				n.rules = append(n.rules, rule{k.concerns, check})
 			}
 		}
+	}
+	if s.onlyRefers(s.resource.draft) {
+		delete(s.compiler.detours, n) // The reference adds its own when it is linked.
 	}
 	return n
 }

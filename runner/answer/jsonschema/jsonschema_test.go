@@ -161,6 +161,16 @@ func TestAnInvalidSchemaIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnOddButValidSchemaIsTaken(t *testing.T) {
+	for _, schema := range []string{
+		`{"description":"Any JSON.","default":{}}`,
+		`{` + draft7 + `"items":{"$id":""}}`,
+		`{` + draft7 + `"$ref":"#/definitions/a","allOf":[{"$ref":"#"}],"definitions":{"a":true}}`,
+	} {
+		compile(t, schema)
+	}
+}
+
 func TestAValueThatReadersCouldTakeDifferentlyIsRefused(t *testing.T) {
 	const schema = `{"items":{"properties":{"safe":{"const":true}}}}`
 	if got, want := judged(t, schema, `[{"safe":false,"s\u0061fe":true}]`), `has the property "/0/safe" twice`; got != want {

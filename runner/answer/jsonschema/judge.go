@@ -10,7 +10,7 @@ import (
 const (
 	maxSteps = 1_000_000
 	// A verdict that took no more than cheapSteps is not worth its memory.
-	cheapSteps = 16
+	cheapSteps = 4
 )
 
 var (
@@ -119,8 +119,9 @@ func (t *trial) follow(target *node) *fault {
 		j.verdicts[asked] = nil
 		before := j.steps
 		answer = j.apply(target, t.value, t.scope)
-		j.verdicts[asked] = answer
-		if j.steps-before <= cheapSteps {
+		if j.steps-before > cheapSteps {
+			j.verdicts[asked] = answer
+		} else {
 			delete(j.verdicts, asked)
 		}
 	} else if answer == nil {

@@ -51,7 +51,7 @@ func (s site) identify() *resource {
 		own.uri, fragment = id.uri()
 		id.expect(fragment == "" || own.draft <= draft7, "must have no fragment: name a part with $anchor")
 		// In the early drafts an identifier that only adds a fragment is an anchor.
-		anchors := strings.HasPrefix(id.text, "#") || fragment != "" && own.uri.String() == s.resource.uri.String()
+		anchors := id.text == "" || id.text[0] == '#' || fragment != "" && own.uri.String() == s.resource.uri.String()
 		separate = separate || !anchors
 	}
 	if !separate {
