@@ -25,11 +25,11 @@ func catchSignals() (interrupts, context.Context) {
 	}
 	stopping, begin := context.WithCancel(context.Background())
 	go func() {
-		defer begin()
 		// A closing terminal sends several hangups, which make one request.
 		hangUp := sync.OnceFunc(stop.request)
 		for received := range caught {
-			if begin(); received == syscall.SIGHUP {
+			begin()
+			if received == syscall.SIGHUP {
 				hangUp()
 			} else {
 				stop.deliver(received)

@@ -25,7 +25,11 @@ func (m member) text() string {
 	if m.value.Kind() != jsontext.KindString {
 		return ""
 	}
-	text, _ := jsontext.AppendUnquote(nil, m.value) // Invalid UTF-8 is replaced.
+	return unquote(m.value)
+}
+
+func unquote(quoted jsontext.Value) string {
+	text, _ := jsontext.AppendUnquote(nil, quoted) // Invalid UTF-8 is replaced.
 	return string(text)
 }
 
@@ -170,7 +174,7 @@ func (w *walker) field() (field, error) {
 	if f, seen := w.fields[string(quoted)]; seen || err != nil {
 		return f, err
 	}
-	name := member{value: quoted}.text()
+	name := unquote(quoted)
 	f := field{name: name, freeForm: slices.Contains(freeForm, name), watchedAs: watched[looseName(name)]}
 	if len(w.fields) < maxFields && len(quoted) <= maxFieldBytes {
 		w.fields[string(quoted)] = f
