@@ -87,6 +87,14 @@ func TestAdvance(t *testing.T) {
 		{"a pull may yet work", func(w *world) { w.setState(waiting("ImagePullBackOff")) }, "Pending/Starting -: container agent cannot start"},
 		{"an invalid image", func(w *world) { w.setState(waiting("InvalidImageName")) }, "Failed/StartFailed -: container agent cannot start"},
 		{"no entrypoint", func(w *world) { w.exit(128, "StartError", nil) }, "Failed/StartFailed -: the pod did not start: container agent failed"},
+		{"the kubelet restarted during the start", func(w *world) {
+			w.exit(128, "StartError", nil).state().Terminated.Message = "failed to create shim task: context canceled"
+		}, "Failed/Disrupted -: the pod's node broke off the start of container agent"},
+		{"the runtime was too slow for an init container", func(w *world) {
+			w.Pod.Status.Phase, w.Pod.Status.InitContainerStatuses = corev1.PodFailed, []corev1.ContainerStatus{{Name: "first", State: corev1.ContainerState{
+				Terminated: &corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError", Message: "context deadline exceeded"},
+			}}}
+		}, "Failed/Disrupted -: the pod's node broke off the start of container first"},
 		{"a day at a gate", func(w *world) { gate(w).wait(24 * time.Hour) }, "Pending/Queued -: the pod is held by the scheduling gate kueue"},
 		{"nine minutes after that", func(w *world) {
 			gate(w).wait(24 * time.Hour).Pod.Spec.SchedulingGates = nil

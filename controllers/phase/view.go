@@ -2,6 +2,7 @@ package phase
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,7 +80,19 @@ func (v View) disruption() string {
 	case terminated != nil && (terminated.Reason == "Unknown" || terminated.Reason == "ContainerStatusUnknown") && !v.pastDeadline():
 		return "the pod's node lost track of it, as after a restart"
 	}
+	for _, container := range slices.Concat(v.Status.InitContainerStatuses, v.Status.ContainerStatuses) {
+		if end := container.State.Terminated; end != nil && startBrokenOff(end) && !v.pastDeadline() {
+			return fmt.Sprintf("the pod's node broke off the start of container %s, as when its kubelet restarts: %s", container.Name, end.Message)
+		}
+	}
 	return ""
+}
+
+// startBrokenOff tells a start that the kubelet stopped waiting for from one that would fail again, as with a missing
+// program. The runtime gives both one reason.
+func startBrokenOff(end *corev1.ContainerStateTerminated) bool {
+	return end.Reason == "StartError" &&
+		(strings.Contains(end.Message, context.Canceled.Error()) || strings.Contains(end.Message, context.DeadlineExceeded.Error()))
 }
 
 func (v View) pastDeadline() bool { return v.Status.Reason == "DeadlineExceeded" }

@@ -119,6 +119,9 @@ func restart(daemon string) func(context.Context, *soak, *trial, *corev1.Pod) er
 	return func(ctx context.Context, s *soak, tr *trial, _ *corev1.Pod) error {
 		s.outage.Lock()
 		defer s.outage.Unlock()
+		if daemon == "kubelet" {
+			defer s.kubeletDown.addSince(time.Now())
+		}
 		err := s.node.control(ctx, "stop", daemon)
 		tr.Model.Release(answerHold)
 		return errors.Join(err, s.node.control(context.WithoutCancel(ctx), "start", daemon))

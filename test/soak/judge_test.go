@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -42,7 +45,8 @@ func (s *soak) judge(tr *trial) problems {
 	return found
 }
 
-// judgeEnding checks that the run ended as its fault allows. Those that hit the operator or the node allow nothing.
+// judgeEnding checks that the run ended as its fault allows. Those that hit the operator or the node allow nothing,
+// but for the loss of a pod that a killed kubelet was just starting.
 func (s *soak) judgeEnding(found *problems, tr *trial) {
 	status := &tr.Status
 	allowed, attempts := tr.fault.endsAs, int32(1)
@@ -57,9 +61,29 @@ func (s *soak) judgeEnding(found *problems, tr *trial) {
 	if shortOfSpace {
 		allowed = slices.Concat(allowed, outOfSpace)
 	}
+	if s.lostAStart(tr) {
+		attempts = tr.retries + 1
+		allowed = slices.Concat(allowed, disrupted)
+		// The fault was for the first pod.
+		if tr.fault.strike != nil {
+			allowed = append(allowed, v1alpha1.ReasonFinished)
+		}
+	}
 	found.require(slices.Contains(allowed, status.Reason), "it ended as %s (%s), want one of %v", status.Reason, status.Message, allowed)
 	found.require(status.Attempt == attempts || status.Attempt == 1 && (tr.blindAfter > 0 || shortOfSpace),
 		"it took %d attempts, want %d", status.Attempt, attempts)
+}
+
+// lostAStart reports whether the runtime gave up starting one of the run's pods while the kubelet was down.
+func (s *soak) lostAStart(tr *trial) bool {
+	return slices.ContainsFunc(s.witness.podsOf(tr.Name), func(pod *corev1.Pod) bool {
+		return slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
+			end := container.State.Terminated
+			// The API has whole seconds.
+			return end != nil && end.Reason == "StartError" && strings.Contains(end.Message, "context canceled") &&
+				s.kubeletDown.overlaps(end.FinishedAt.Time, end.FinishedAt.Add(time.Second))
+		})
+	})
 }
 
 // podInResult finds the attempt in a pod's name, as the agent's first command printed it.
@@ -119,8 +143,15 @@ func (s *soak) judgeSuccess(found *problems, tr *trial) {
 	pushed, err := s.repository.Run("app", "show", tr.Name+":"+workFile)
 	// A retry may go on with an earlier pod's conversation and files. On a full volume the agent's own write may fail.
 	told := strings.Join(tr.Model.Calls().Last().ToolResults, "\n")
-	found.require(err == nil && pushed != "" && strings.Contains(told, "pod="+pushed) || s.volume.wasFull(tr.began, tr.ended),
-		"its branch holds %q (%v), but the agent wrote %q", pushed, err, podInResult.FindString(told))
+	if status.Attempt > 1 && !podInResult.MatchString(told) {
+		// The first pod was lost before the command had reported, and the conversation went on without it. The
+		// command may or may not have written, so the branch is held to the checkout.
+		written := s.volume.readWork(tr)
+		found.require(pushed == written || s.volume.wasFull(tr.began, tr.ended), "its branch holds %q (%v), but its checkout %q", pushed, err, written)
+	} else {
+		found.require(err == nil && pushed != "" && strings.Contains(told, "pod="+pushed) || s.volume.wasFull(tr.began, tr.ended),
+			"its branch holds %q (%v), but the agent wrote %q", pushed, err, podInResult.FindString(told))
+	}
 	for _, repository := range status.Repositories {
 		tip, _ := s.repository.Run("app", "rev-parse", tr.Name)
 		found.require(repository.Pushed == repository.Changed && (!repository.Pushed || repository.Commit == tip),

@@ -42,7 +42,8 @@ type soak struct {
 	volume     *volume
 	repository *framework.Repository
 	// outage lets one shared part fail at a time.
-	outage sync.Mutex
+	outage      sync.Mutex
+	kubeletDown periods
 }
 
 func TestSoak(t *testing.T) {

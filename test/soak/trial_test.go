@@ -100,6 +100,10 @@ func (s *soak) strike(ctx context.Context, tr *trial) error {
 	}); err != nil || over() {
 		return err
 	}
+	// The node has lost the first pod already.
+	if s.witness.run(tr.Name).Status.Attempt > 1 {
+		return nil
+	}
 	time.Sleep(tr.blindAfter)
 	if err := tr.fault.strike(ctx, s, tr, pod); err != nil || len(tr.fault.endsAs) == 0 {
 		return err

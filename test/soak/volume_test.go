@@ -8,8 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"sync"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -52,14 +51,9 @@ spec:
 // volume is the workspace's: a small tmpfs in the node.
 type volume struct {
 	// dir is its path from the machine.
-	dir string
-
-	mu sync.Mutex
-	// shortages are the times at which it was full.
-	shortages []interval
+	dir       string
+	shortages periods
 }
-
-type interval struct{ from, to time.Time }
 
 func newWorkspace(t *testing.T, ns *framework.Namespace, n *node) *volume {
 	t.Helper()
@@ -84,9 +78,7 @@ func (v *volume) whileFull(during func() error) error {
 	defer func() {
 		_ = os.Remove(ballast.Name())
 		ballast.Close()
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.shortages = append(v.shortages, interval{from, time.Now()})
+		v.shortages.addSince(from)
 	}()
 	for block := make([]byte, 1<<20); err == nil; {
 		_, err = ballast.Write(block)
@@ -98,8 +90,10 @@ func (v *volume) whileFull(during func() error) error {
 }
 
 // wasFull reports whether the volume was full at some time between two others.
-func (v *volume) wasFull(from, to time.Time) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.ContainsFunc(v.shortages, func(full interval) bool { return full.from.Before(to) && from.Before(full.to) })
+func (v *volume) wasFull(from, to time.Time) bool { return v.shortages.overlaps(from, to) }
+
+// readWork returns what the agent wrote in a run's checkout, or "".
+func (v *volume) readWork(tr *trial) string {
+	content, _ := os.ReadFile(filepath.Join(v.dir, "runs", string(tr.UID), "work", workFile))
+	return strings.TrimSpace(string(content))
 }
