@@ -3,8 +3,7 @@
 // Numbers are compared exactly. No value can make the judging take exponential time or unbounded memory. Nothing is
 // fetched, and format and the content keywords only describe, as the recent drafts have it.
 //
-// The libraries that judge as exactly have no such bounds, and compile their meta-schemas whenever the program
-// starts (see docs/performance.md). The tests hold this package to the verdicts of one of them.
+// docs/performance.md says why no library serves. The tests hold this package to the verdicts of one of them.
 package jsonschema
 
 import "fmt"
