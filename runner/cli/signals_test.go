@@ -61,9 +61,7 @@ func TestHangupStopsTheRunInGoodOrder(t *testing.T) {
 	job := runnertest.New(t, "claude-code")
 	job.StandIn(chatter)
 	cmd := job.Command(append([]string{"claude-code"}, job.Flags...)...)
-	// The tests themselves may be running under nohup.
-	cmd.Path, cmd.Args = "/usr/bin/env", append([]string{"env", "--default-signal=HUP"}, cmd.Args...)
-	run := job.StartCommand(cmd)
+	run := job.StartCommand(runnertest.HearingHangups(cmd))
 	run.Await("text")
 	run.Signal(syscall.SIGHUP)
 	run.Wait().Expect(protocol.StatusInterrupted)

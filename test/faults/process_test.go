@@ -170,7 +170,7 @@ func stopUnreadRun(t *testing.T, signal syscall.Signal, arguments func(*runnerte
 	}
 	defer unread.Close()
 	defer output.Close()
-	cmd := job.Command(arguments(job)...)
+	cmd := runnertest.HearingHangups(job.Command(arguments(job)...))
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -140,3 +140,9 @@ func (j *Job) Run(flags ...string) *Result {
 	j.t.Helper()
 	return j.Start(flags...).Wait()
 }
+
+// HearingHangups keeps a command from inheriting an ignored SIGHUP, since the tests may be running under nohup.
+func HearingHangups(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Path, cmd.Args = "/usr/bin/env", append([]string{"env", "--default-signal=HUP"}, cmd.Args...)
+	return cmd
+}
