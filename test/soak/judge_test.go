@@ -74,14 +74,14 @@ func (s *soak) judgeEnding(found *problems, tr *trial) {
 		"it took %d attempts, want %d", status.Attempt, attempts)
 }
 
-// lostAStart reports whether the runtime gave up starting one of the run's pods while the kubelet was down.
+// lostAStart reports whether the kubelet was killed while one of the run's pods was starting, and the runtime gave that up.
 func (s *soak) lostAStart(tr *trial) bool {
 	return slices.ContainsFunc(s.witness.podsOf(tr.Name), func(pod *corev1.Pod) bool {
 		return slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
 			end := container.State.Terminated
 			// The API has whole seconds.
 			return end != nil && end.Reason == "StartError" && strings.Contains(end.Message, "context canceled") &&
-				s.kubeletDown.overlaps(end.FinishedAt.Time, end.FinishedAt.Add(time.Second))
+				s.kubeletDown.overlaps(pod.CreationTimestamp.Time, end.FinishedAt.Add(time.Second))
 		})
 	})
 }
