@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"strings"
 	"unicode/utf8"
 )
@@ -31,17 +30,17 @@ func (d *delivery) readSections(path string) (sections []section, pieces int, er
 	atLineStart := true
 	err = eachPiece(path, func(piece []byte) {
 		pieces++
-		for line := range bytes.Lines(piece) {
-			if len(sections) == 0 || atLineStart && bytes.HasPrefix(line, []byte("diff --git ")) {
+		for line := range strings.Lines(string(piece)) {
+			if len(sections) == 0 || atLineStart && strings.HasPrefix(line, "diff --git ") {
 				sections = append(sections, section{start: offset})
 			}
 			s := &sections[len(sections)-1]
-			s.size, s.notUTF8 = s.size+int64(len(line)), s.notUTF8 || !utf8.Valid(line)
+			s.size, s.notUTF8 = s.size+int64(len(line)), s.notUTF8 || !utf8.ValidString(line)
 			if atLineStart {
-				s.noteStructure(string(line))
+				s.noteStructure(line)
 			}
 			// Only a patch for events is masked.
-			s.unmaskable = s.unmaskable || !d.lasting() && !d.maskable(string(line))
+			s.unmaskable = s.unmaskable || !d.lasting() && !d.maskable(line)
 			offset, atLineStart = offset+int64(len(line)), line[len(line)-1] == '\n'
 		}
 	})

@@ -81,12 +81,7 @@ func (j *judge) apply(n *node, v *value, outer *scope) *verdict {
 }
 
 // require returns a fault in the trial's value unless the condition holds.
-func (t *trial) require(holds bool, problem string) *fault {
-	if holds {
-		return nil
-	}
-	return &fault{at: t.value, problem: problem}
-}
+func (t *trial) require(holds bool, problem string) *fault { return t.distinguish(holds, problem, 0) }
 
 // distinguish is require for the keywords by which a choice's branches are usually told apart.
 func (t *trial) distinguish(holds bool, problem string, reach reach) *fault {

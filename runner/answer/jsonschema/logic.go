@@ -42,15 +42,11 @@ func branches(s site) []*node {
 }
 
 func allOf(s site) check {
-	nodes := branches(s)
-	return func(t *trial) *fault {
-		for _, n := range nodes {
-			if found := t.applyInPlace(n); found != nil {
-				return found
-			}
-		}
-		return nil
+	var checks []check
+	for _, n := range branches(s) {
+		checks = append(checks, func(t *trial) *fault { return t.applyInPlace(n) })
 	}
+	return all(checks)
 }
 
 func anyOf(s site) check {
