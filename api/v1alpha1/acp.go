@@ -1,5 +1,10 @@
 package v1alpha1
 
+// SpeaksACP reports whether the runtime is acp or one of its presets.
+func (r Runtime) SpeaksACP() bool {
+	return r == RuntimeACP || r == RuntimeGemini || r == RuntimeOpencode || r == RuntimeCopilot
+}
+
 // ModelProtocol is the protocol in which an agent calls its model.
 //
 // +kubebuilder:validation:Enum=Anthropic;OpenAIResponses;OpenAIChat;Gemini

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -134,13 +133,12 @@ func (a *app) send(ctx context.Context, c *cluster, name, text string, detach bo
 
 // awaitedBy says what has to happen before a run's model gets a message.
 func awaitedBy(run *v1alpha1.AgentRun) string {
-	byACP := []v1alpha1.Runtime{v1alpha1.RuntimeGemini, v1alpha1.RuntimeOpencode, v1alpha1.RuntimeCopilot, v1alpha1.RuntimeACP}
 	switch status := run.Status; {
 	case status.Reason == v1alpha1.ReasonQueued:
 		return "the run to leave its queue and start"
 	case status.Phase != v1alpha1.PhaseRunning:
 		return "the run to start"
-	case slices.Contains(byACP, status.Runtime):
+	case status.Runtime.SpeaksACP():
 		return fmt.Sprintf("the agent to finish its present prompt, because %s takes no message sooner", status.Runtime)
 	default:
 		return "the agent's next turn"

@@ -67,14 +67,12 @@ func checkKeepsVariables(merged, template *v1alpha1.RunSettings) error {
 	return nil
 }
 
-// loadsFromCheckout are the runtimes that take instructions, settings or code from a checkout, whatever they are told.
-var loadsFromCheckout = []v1alpha1.Runtime{v1alpha1.RuntimeGemini, v1alpha1.RuntimeOpencode, v1alpha1.RuntimeCopilot, v1alpha1.RuntimeACP}
-
 // checkFilesBesideSecrets keeps a run from bringing a plugin or a hook, in files of its choice, to where it could read a template's Secret.
+// ACP agents load those from a checkout, whatever they are told.
 func checkFilesBesideSecrets(own, merged *v1alpha1.RunSettings, template *v1alpha1.AgentRunTemplateSpec) error {
 	path, guarded := guardedSecret(merged, template)
 	switch {
-	case !guarded || !slices.Contains(loadsFromCheckout, merged.Runtime):
+	case !guarded || !merged.Runtime.SpeaksACP():
 	case len(own.Repositories) > 0:
 		return exposes(fmt.Sprintf("repositories, from which %s loads settings or code,", merged.Runtime), path)
 	case own.LocalDirectory != nil:

@@ -29,17 +29,23 @@ func geminiImage(t *testing.T, ns *framework.Namespace) string {
 	return "localhost/agentrun-gemini:" + strings.TrimPrefix(strings.TrimSpace(string(pinned)), "@google/gemini-cli@")
 }
 
+// useOwnAgent gives a run Gemini CLI from that image, by the runtime acp and with no help from its preset.
+func useOwnAgent(t *testing.T, ns *framework.Namespace, run *framework.Run) {
+	t.Helper()
+	run.Spec.Runtime = v1alpha1.RuntimeACP
+	run.Spec.ACP = &v1alpha1.ACP{
+		Command:  []string{"gemini", "--acp", "--skip-trust", "--model", "gemini-3.1-pro-preview"},
+		Protocol: v1alpha1.ProtocolGemini, StateVariable: "GEMINI_CLI_HOME",
+	}
+	run.Spec.Env = []corev1.EnvVar{{Name: "METADATA_SERVER_DETECTION", Value: "none"}}
+	run.Spec.Pod = &v1alpha1.PodSettings{Image: geminiImage(t, ns)}
+}
+
 func TestAnImageBringsItsOwnAgent(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, backend protocol.Backend) {
 		run := ns.NewRun(fakemodel.Say("Nothing to do."), fakemodel.Shell("touch mended; command -v gemini"), fakemodel.Say("Mended."))
-		run.Spec.Runtime = v1alpha1.RuntimeACP
-		run.Spec.ACP = &v1alpha1.ACP{
-			Command:  []string{"gemini", "--acp", "--skip-trust", "--model", "gemini-3.1-pro-preview"},
-			Protocol: v1alpha1.ProtocolGemini, StateVariable: "GEMINI_CLI_HOME",
-		}
-		run.Spec.Env = []corev1.EnvVar{{Name: "METADATA_SERVER_DETECTION", Value: "none"}}
+		useOwnAgent(t, ns, run)
 		run.Spec.Verify = &v1alpha1.Verify{Run: "test -e mended"}
-		run.Spec.Pod = &v1alpha1.PodSettings{Image: geminiImage(t, ns)}
 		run.Create()
 
 		run.Expect(v1alpha1.ReasonFinished)

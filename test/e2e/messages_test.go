@@ -26,12 +26,14 @@ func awaitMessageInPod(ns *framework.Namespace, run *framework.Run, text string)
 func TestTenMessagesReachTheModelAcrossARestartOfTheOperator(t *testing.T) {
 	ns := framework.Alone(t)
 	var runs []*framework.Run
-	for _, runtime := range framework.Runtimes {
+	for _, runtime := range append(slices.Clone(framework.Runtimes), v1alpha1.RuntimeACP) {
 		// codex returns to the model while a long command goes on, so the next reply is held until all have been sent.
 		run := ns.NewRun(
 			fakemodel.Shell("until test -e /work/gate; do sleep 0.1; done"), fakemodel.Hold("sent", fakemodel.Shell("true")), fakemodel.Say("Done."),
 		)
-		run.Use(runtime)
+		if run.Use(runtime); runtime == v1alpha1.RuntimeACP {
+			useOwnAgent(t, ns.Namespace, run)
+		}
 		run.Create()
 		runs = append(runs, run)
 	}
