@@ -78,6 +78,15 @@ func TestEndings(t *testing.T) {
 	})
 }
 
+func TestAPermittedCallHasBegun(t *testing.T) {
+	asks := `{"jsonrpc":"2.0","id":0,"method":"session/request_permission","params":{"sessionId":"s",` +
+		`"toolCall":{"toolCallId":"t","status":"pending","kind":"execute","title":"make test"},"options":[]}}` + "\n"
+	records := agenttest.Feed(ForCommand(protocol.ACP{}).NewTranslator(agenttest.Setup(protocol.Spec{})), opened+asks)
+	if want := (agent.ToolStarted{ID: "t", Name: "execute", Summary: "make test"}); len(records) != 1 || records[0] != agent.Record(want) {
+		t.Errorf("got %+v, want %+v", records, want)
+	}
+}
+
 func TestTheModelAndThenTheEffortAreChosen(t *testing.T) {
 	options := func(category, values string) string {
 		return fmt.Sprintf(`{"sessionId":"s","configOptions":[{"type":"select","id":"my-%s","name":"n","category":%[1]q,"currentValue":"a","options":%s}]}`, category, values)

@@ -48,6 +48,8 @@ func (d *dialogue) Translate(line []byte) (records []agent.Record) {
 	case m.Method == sdk.ClientMethodSessionRequestPermission && m.ID != nil:
 		request := agent.Decode[sdk.RequestPermissionRequest](m.Params)
 		if d.session.prompting() && request.SessionId == d.session.id {
+			// A permitted call begins at once, which Gemini CLI does not report.
+			request.ToolCall.Status = sdk.PatchSet(sdk.ToolCallStatusInProgress)
 			records = d.work.updateTool(request.ToolCall)
 		}
 		d.session.client.reply(message{ID: m.ID, Result: encode(sdk.RequestPermissionResponse{Outcome: d.permit(request.Options)})})
