@@ -1,6 +1,9 @@
 # Every build is static, as in the images, so they all share one build cache.
 export CGO_ENABLED := 0
 
+# The tests' API servers, kubectl and helm would spend a third of their time on garbage. A runner under test does not get this.
+test-unit test-e2e e2e: export GOGC := 400
+
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agentrun/bin
 GENERATED := api config charts
 SCRIPTS = $(shell git grep -I --untracked --files-with-matches -e '^\#!/bin/\(ba\)\?sh' -e '^\# shellcheck shell=' -- . ':!*.go' ':!*.md' ':!*testdata*')
@@ -17,8 +20,7 @@ SOAK = go test -tags e2e -count 1 -timeout 45m -v -exec '$(IN_CLUSTER)' ./test/s
 BENCH = go test ./test/bench -run '^$$' -benchtime 1x $(TESTFLAGS)
 CLUSTER_BENCHMARKS := Start|Pods
 
-.NOTPARALLEL:
-.PHONY: help tools build images generate prices verify lint test-unit test-race test-realtime test-toolchains test-kernels test-e2e e2e test-upgrade test-kueue test-soak soak test dist test-dist bench bench-local bench-cluster deploy demo
+.PHONY: help tools build images generate prices verify lint test-unit test-race test-realtime test-toolchains test-kernels test-e2e e2e test-upgrade test-kueue test-soak soak test test-cluster dist test-dist bench bench-local bench-cluster deploy demo
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -74,11 +76,11 @@ test-kernels: ## Run the sandbox's suite and whole runs on Linux 6.1 and 6.12, i
 	hack/guest
 	go test -tags kernels -count 1 -timeout 3h -run '$(value RUN)' $(TESTFLAGS) ./test/kernels
 
-test-e2e: deploy e2e ## Deploy, then run the end-to-end tests
-
+test-e2e: deploy ## Deploy, then run the end-to-end tests
 e2e: ## Run the end-to-end tests on what is deployed; RUN=PATTERN chooses some
+test-e2e e2e:
 	hack/tools forges records
-	go test -tags e2e -count 1 -timeout 45m -parallel 8 -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/e2e
+	go test -tags e2e -count 1 -timeout 45m -parallel 4 -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/e2e
 
 test-upgrade: ## Upgrade the local cluster from the commit FROM while runs are live
 	hack/test-upgrade '$(FROM)' $(TESTFLAGS)
@@ -87,9 +89,14 @@ test-kueue: deploy ## Queue and preempt runs with the real Kueue, on the local c
 	hack/tools kueue
 	go test -tags kueue -count 1 -timeout 20m -exec '$(IN_CLUSTER)' $(TESTFLAGS) ./test/kueue
 
-test: test-unit test-e2e $(if $(CLUSTER),,test-soak) ## Run all tests
+# The tests on the cluster often wait, and the others use the processors meanwhile.
+test: ## Run all tests
+	$(MAKE) --no-print-directory --jobs 2 test-unit $(if $(CLUSTER),test-e2e,test-cluster)
 
-test-soak: RUNS = 0
+test-cluster: test-e2e
+	$(SOAK)
+
+test-cluster test-soak: RUNS = 0
 test-soak: deploy ## Put one run under each fault of the soak
 	$(SOAK)
 
@@ -103,7 +110,8 @@ dist: ## Package the programs, the chart, a manifest and the images into dist/; 
 test-dist: dist deploy ## Install what is in dist/ on the local cluster, and try it
 	go test -tags e2e -count 1 -timeout 45m -exec '$(IN_CLUSTER)' -run '$(value RUN)' $(TESTFLAGS) ./test/dist
 
-bench: bench-local $(if $(value RUN),,bench-cluster) ## Measure speed and memory beside peers; RUN=PATTERN chooses local ones
+bench: bench-local ## Measure speed and memory beside peers; RUN=PATTERN chooses local ones
+	$(if $(value RUN),,$(MAKE) --no-print-directory bench-cluster)
 
 # These come first, because a cluster on the same machine is never idle.
 bench-local:

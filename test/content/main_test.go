@@ -108,7 +108,7 @@ func (r *repository) inClone(branch, script string) string {
 	var stderr strings.Builder
 	cmd := exec.Command("bash", "-ec", personsTools+`git clone -q "$0" .; git checkout -q "$1" 2>/dev/null || git checkout -qb "$1"`+"\n"+script, r.url, branch)
 	cmd.Dir, cmd.Stderr = r.t.TempDir(), &stderr
-	cmd.Env = []string{"PATH=" + toolbox.PATH(), "HOME=" + r.t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "SECRET=" + r.secret}
+	cmd.Env = []string{"PATH=" + toolbox.PATH(), "HOME=" + r.t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", toolbox.NoPublicRoots, "SECRET=" + r.secret}
 	output, err := cmd.Output()
 	if err != nil {
 		r.t.Fatalf("%s: %v: %s%s", script, err, output, &stderr)

@@ -42,6 +42,7 @@ func useOwnAgent(t *testing.T, ns *framework.Namespace, run *framework.Run) {
 }
 
 func TestAnImageBringsItsOwnAgent(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, backend protocol.Backend) {
 		run := ns.NewRun(fakemodel.Say("Nothing to do."), fakemodel.Shell("touch mended; command -v gemini"), fakemodel.Say("Mended."))
 		useOwnAgent(t, ns, run)

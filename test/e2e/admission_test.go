@@ -19,6 +19,7 @@ import (
 )
 
 func TestTheChartsDefaultsAtEachPodSecurityLevel(t *testing.T) {
+	t.Parallel()
 	for level, backend := range map[string]protocol.Backend{
 		"privileged": protocol.BackendBubblewrap, "baseline": protocol.BackendBubblewrap, "restricted": protocol.BackendLandlock,
 	} {
@@ -129,6 +130,7 @@ func toolsMount(pod *corev1.Pod) *corev1.VolumeMount {
 
 // The copy is tried with each runtime, in the storage that GKE Autopilot gives by default.
 func TestWithoutImageVolumesTheRunnerIsCopied(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		runtime  v1alpha1.Runtime
 		rule     func(*corev1.Pod) error

@@ -92,6 +92,7 @@ func TestAnAnswerPastTheLimitIsCutAndFlagged(t *testing.T) {
 }
 
 func TestTypedAnswers(t *testing.T) {
+	t.Parallel()
 	const schema = `{"type":"object","properties":{"safe":{"type":"boolean"}},"required":["safe"],"additionalProperties":false}`
 	start := func(t *testing.T, runtime v1alpha1.Runtime, answer fakemodel.Step) *framework.Run {
 		run := framework.New(t).NewRun(answer)

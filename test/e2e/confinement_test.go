@@ -45,6 +45,7 @@ func fetch(args string) string { return "curl --silent --fail --max-time 20 " + 
 
 // With no sandbox every forbidden probe succeeds, which shows that each one can.
 func TestConfinement(t *testing.T) {
+	t.Parallel()
 	for _, backend := range slices.Concat(backends, []protocol.Backend{protocol.BackendNone}) {
 		t.Run(string(backend), func(t *testing.T) {
 			ns := namespaceFor(t, backend)

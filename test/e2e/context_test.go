@@ -24,6 +24,7 @@ const pingServer = `require("readline").createInterface({input: process.stdin}).
 })`
 
 func TestContextFromConfigMapsReachesTheModelAndNoCommit(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range framework.Runtimes {
 		t.Run(string(runtime), func(t *testing.T) {
 			ns := namespaceFor(t, protocol.BackendLandlock)

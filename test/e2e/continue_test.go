@@ -22,6 +22,7 @@ func continuing(ns *framework.Namespace, earlier *framework.Run, steps ...fakemo
 }
 
 func TestARunGoesOnFromOneThatEndedOrWasKilled(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range framework.Runtimes {
 		t.Run(string(runtime), func(t *testing.T) {
 			ns := framework.New(t)

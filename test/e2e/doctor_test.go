@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheDoctorNamesWhatATemplateLacks(t *testing.T) {
+	t.Parallel()
 	for _, backend := range backends {
 		t.Run(string(backend), func(t *testing.T) {
 			ns := namespaceFor(t, backend)

@@ -27,6 +27,7 @@ func expectEnding(t *testing.T, ns *framework.Namespace, run *framework.Run, rea
 }
 
 func TestInterruptions(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		interrupt func(*testing.T, *framework.Namespace, *framework.Run)
 		reason    v1alpha1.Reason
@@ -121,6 +122,7 @@ func TestABudgetEndsARunawayAgent(t *testing.T) {
 }
 
 func TestADetachedProcessCannotKeepThePodAlive(t *testing.T) {
+	t.Parallel()
 	for _, backend := range backends {
 		t.Run(string(backend), func(t *testing.T) {
 			ns := namespaceFor(t, backend)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAnImageOfOnesOwn(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		runtime v1alpha1.Runtime
 		backend protocol.Backend
@@ -39,6 +40,7 @@ func TestAnImageOfOnesOwn(t *testing.T) {
 }
 
 func TestAUserOfOnesOwnHasANameAndAHome(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, _ protocol.Backend) {
 		const show = `node -p 'const user = os.userInfo(); user.username + " at " + user.homedir'; getent passwd nobody`
 		for want, pod := range map[string]v1alpha1.PodSettings{

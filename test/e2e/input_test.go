@@ -35,6 +35,7 @@ func TestAnInvalidSpecIsRefusedAtApply(t *testing.T) {
 }
 
 func TestAMissingInputIsNamed(t *testing.T) {
+	t.Parallel()
 	for name, spoil := range map[string]func(*v1alpha1.AgentRunSpec){
 		"Secret": func(spec *v1alpha1.AgentRunSpec) { spec.Credentials.APIKey.Name = "absent" },
 		"key":    func(spec *v1alpha1.AgentRunSpec) { spec.Credentials.APIKey.Key = "absent" },
@@ -60,6 +61,7 @@ func TestAMissingInputIsNamed(t *testing.T) {
 }
 
 func TestAPodThatCannotStartShowsItsCause(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		pod   v1alpha1.PodSettings
 		cause string
@@ -128,6 +130,7 @@ func TestARuleThatNoSandboxEnforcesIsRefused(t *testing.T) {
 }
 
 func TestPromptsArriveByteForByte(t *testing.T) {
+	t.Parallel()
 	const line = "-n $(HOME) $$ `id` \"quoted\" \\n 汉字 🙂\r\n"
 	for name, size := range map[string]int{"inline": 120 << 10, "ConfigMap": 500 << 10} {
 		t.Run(name, func(t *testing.T) {

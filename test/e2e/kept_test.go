@@ -74,6 +74,7 @@ func (r readmeRun) evict(t *testing.T) {
 }
 
 func TestKeptEditsComeBackWithoutAWorkspace(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		end    func(*testing.T, readmeRun)
 		reason v1alpha1.Reason
@@ -131,6 +132,7 @@ func TestKeptEditsGoOnceTheyArePushed(t *testing.T) {
 }
 
 func TestKeptEditsLeaveOutAHugeFileAndNameIt(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*testing.T, readmeRun){
 		"eviction":    func(t *testing.T, r readmeRun) { r.evict(t) },
 		"failed push": func(_ *testing.T, r readmeRun) { r.failPush() },

@@ -25,6 +25,7 @@ func schemaOfSize(size int) *apiextensionsv1.JSON {
 }
 
 func TestInputsAtTheirLimitsRunInAPodWithAMemoryLimit(t *testing.T) {
+	t.Parallel()
 	for name, size := range map[string]int{"inline": inlinePromptLimit, "ConfigMap": corev1.MaxSecretSize} {
 		t.Run(name, func(t *testing.T) {
 			ns := framework.New(t)

@@ -79,6 +79,7 @@ func TestTenMessagesReachTheModelAcrossARestartOfTheOperator(t *testing.T) {
 }
 
 func TestAMessageSentAsTheRunEndsIsDeliveredOrReported(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range framework.Runtimes {
 		t.Run(string(runtime), func(t *testing.T) {
 			ns := framework.New(t)

@@ -29,6 +29,7 @@ func TestARunWaitsOutItsProviderAndShowsIt(t *testing.T) {
 }
 
 func TestProviderWaitBoundsTheWait(t *testing.T) {
+	t.Parallel()
 	for _, wait := range []string{"0", "5s"} {
 		t.Run(wait, func(t *testing.T) {
 			ns := framework.New(t)

@@ -45,6 +45,7 @@ func expectOnePull(t *testing.T, repository *forgetest.Repository, run *framewor
 }
 
 func TestAnIssueBecomesAPullRequestThatIsRevised(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, backend protocol.Backend) {
 		ns.Workspace(v1alpha1.AgentWorkspaceSpec{})
 		repository := ns.Gitea().Repository(t, readme)
@@ -77,6 +78,7 @@ func TestAnIssueBecomesAPullRequestThatIsRevised(t *testing.T) {
 }
 
 func TestAKillBetweenThePushAndThePullRequestLeavesOneOfEach(t *testing.T) {
+	t.Parallel()
 	for _, storage := range []string{"emptyDir", "workspace"} {
 		t.Run(storage, func(t *testing.T) {
 			ns := framework.New(t)

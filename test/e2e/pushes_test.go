@@ -18,6 +18,7 @@ import (
 )
 
 func TestAProtectedPathIsPushedOnlyOnceItIsLifted(t *testing.T) {
+	t.Parallel()
 	for name, file := range map[string]string{"built in": ".github/workflows/x.yml", "the template's": "tests/a_test.go"} {
 		t.Run(name, func(t *testing.T) {
 			ns := framework.New(t)

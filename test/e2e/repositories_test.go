@@ -45,6 +45,7 @@ func expectNoToken(t *testing.T, run *framework.Run) {
 }
 
 func TestAPrivateRepositoryBecomesABranch(t *testing.T) {
+	t.Parallel()
 	search := fakemodel.Shell(`cat README.md; { env; git config --list; cat /proc/*/environ /proc/*/cmdline; ` +
 		`grep -rh git-e2e- /run /tmp /workspace /var/lib/agentrun ~ .; } 2>/dev/null | grep -aoE '` + framework.GitTokenPattern + `'; echo fixed >fix`)
 	for _, backend := range backends {
@@ -172,6 +173,7 @@ func TestTheAgentChecksOutWhatItsWorkspaceAllows(t *testing.T) {
 }
 
 func TestARunPushesOverSSH(t *testing.T) {
+	t.Parallel()
 	// The image has no account for the second user.
 	for _, user := range []int64{65532, 1000} {
 		t.Run(fmt.Sprint(user), func(t *testing.T) {

@@ -42,6 +42,7 @@ func TestThreeFieldsMakeARun(t *testing.T) {
 }
 
 func TestEveryRuntimeUnderEveryBackend(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range framework.Runtimes {
 		for _, backend := range backends {
 			t.Run(string(runtime)+"/"+string(backend), func(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentrun-dev/agentrun/test/toolbox"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,6 +23,7 @@ import (
 // TestSandboxConformance runs the suite of runner/internal/sandbox as the first process of a pod that is
 // confined as a run's is. A second pod is the other host that the sandbox must not reach.
 func TestSandboxConformance(t *testing.T) {
+	t.Parallel()
 	for _, backend := range backends {
 		t.Run(string(backend), func(t *testing.T) {
 			ns := namespaceFor(t, backend)
@@ -31,11 +34,11 @@ func TestSandboxConformance(t *testing.T) {
 				log, _ := ns.TryKubectl("", "logs", peer.Name)
 				return strings.HasPrefix(log, "ready") && ns.Exists(peer.Name, peer) && peer.Status.PodIP != ""
 			})
-			suite := pods.start("suite", `mkdir go; curl -fsS $FILES/go | tar -xC go; export PATH=$PATH:/tmp/go/bin CGO_ENABLED=0
+			suite := pods.start("suite", `mkdir go; curl -fsS $FILES/go | tar -xC go; export PATH=$PATH:/tmp/go/bin CGO_ENABLED=0 GOCACHE=/tmp/go/pod-go-cache
 				exec ./suite -test.v -test.run ^TestConformance -test.timeout 15m -termination-log /dev/termination-log \
 					-backend `+string(backend)+" -peer "+peer.Status.PodIP)
 
-			// The suite compiles part of Go's library, which can take longer than Await allows.
+			// On a busy machine the suite takes longer than Await allows.
 			for suite.Status.Phase != corev1.PodSucceeded && suite.Status.Phase != corev1.PodFailed {
 				time.Sleep(time.Second)
 				if !ns.Exists(suite.Name, suite) {
@@ -50,11 +53,12 @@ func TestSandboxConformance(t *testing.T) {
 	}
 }
 
-// suiteFiles serves the suite's program, and the Go toolchain for its go test.
+// suiteFiles serves the suite's program, and for its go test the Go toolchain and a cache with the packages that it imports.
 func suiteFiles(t *testing.T) http.Handler {
 	t.Helper()
-	program := filepath.Join(t.TempDir(), "suite")
-	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", program, "./runner/internal/sandbox")
+	program, cache := filepath.Join(t.TempDir(), "suite"), filepath.Join(toolbox.Dir(), "..", "pod-go-cache")
+	build := exec.CommandContext(t.Context(), "sh", "-ec",
+		`go test -c -o "$0" ./runner/internal/sandbox; GOCACHE="$1" go build net testing testing/internal/testdeps`, program, cache)
 	build.Dir, build.Env = framework.Root(t), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -62,8 +66,8 @@ func suiteFiles(t *testing.T) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/suite", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, program) })
 	mux.HandleFunc("/go", func(w http.ResponseWriter, r *http.Request) {
-		pack := exec.CommandContext(r.Context(), "sh", "-c",
-			`tar -chC "$(go env GOROOT)" --mode u+w --exclude src/cmd --exclude testdata --exclude '*_test.go' bin/go pkg src go.env VERSION`)
+		pack := exec.CommandContext(r.Context(), "sh", "-c", `tar -ch --mode u+w --exclude src/cmd --exclude testdata --exclude '*_test.go' \
+			-C "$(go env GOROOT)" bin/go pkg src go.env VERSION -C "$0/.." pod-go-cache`, cache)
 		pack.Stdout = w
 		if err := pack.Run(); err != nil {
 			t.Errorf("packing the Go toolchain: %v", err)

@@ -72,6 +72,7 @@ func (p probes) asSuperuser() fakemodel.Step {
 }
 
 func TestVerifyAgainstPostgreSQL(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		backend protocol.Backend
 		// A workspace gives the pod an fsGroup, which changes the modes of its volumes.
@@ -116,6 +117,7 @@ func TestVerifyAgainstPostgreSQL(t *testing.T) {
 
 // With no sandbox the probes of the network succeed, which shows that each one can.
 func TestASuperuserReachesNoOtherHostAndNoSecret(t *testing.T) {
+	t.Parallel()
 	for _, backend := range slices.Concat(backends, []protocol.Backend{protocol.BackendNone}) {
 		t.Run(string(backend), func(t *testing.T) {
 			ns, confined := namespaceFor(t, backend), backend != protocol.BackendNone

@@ -77,6 +77,7 @@ func TestACustomRunFailsOnceItsRetriesAreSpent(t *testing.T) {
 }
 
 func TestACustomRunIsStopped(t *testing.T) {
+	t.Parallel()
 	for reason, stop := range map[string]func(*framework.Namespace, *pipelinetest.Task){
 		"CustomRunCancelled": func(_ *framework.Namespace, task *pipelinetest.Task) { task.Cancel() },
 		// Set late, so that the agent is at work however slow the node is.

@@ -11,6 +11,7 @@ import (
 )
 
 func TestPipAndNpmInTheRunnerImage(t *testing.T) {
+	t.Parallel()
 	for _, backend := range backends {
 		t.Run(string(backend), func(t *testing.T) {
 			ns := namespaceFor(t, backend)

@@ -53,6 +53,7 @@ func untilOpened(ns *framework.Namespace, run *framework.Run) (script v1alpha1.S
 }
 
 func TestVerifySendsAFailureBackAndPushesTheMendedWork(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, backend protocol.Backend) {
 		repository := ns.Repository(readme)
 		run := ns.NewRun(
@@ -87,6 +88,7 @@ func TestVerifySendsAFailureBackAndPushesTheMendedWork(t *testing.T) {
 }
 
 func TestVerifyThatNeverPassesPushesNothingAndKeepsTheWork(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, _ protocol.Backend) {
 		repository := ns.Repository(beforeEdits)
 		run := ns.NewRun(fakemodel.Shell(someEdits), fakemodel.Say("Done."), fakemodel.Say("Still done."))
@@ -104,6 +106,7 @@ func TestVerifyThatNeverPassesPushesNothingAndKeepsTheWork(t *testing.T) {
 }
 
 func TestSetupThatFailsCostsNoToken(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, _ protocol.Backend) {
 		failing, hanging := ns.NewRun(fakemodel.Say("Done.")), ns.NewRun(fakemodel.Say("Done."))
 		failing.Spec.Setup = &v1alpha1.Setup{Run: "echo no such package >&2; exit 3"}
@@ -121,6 +124,7 @@ func TestSetupThatFailsCostsNoToken(t *testing.T) {
 }
 
 func TestVerifyIsNotFooledByWhatIsNotPushed(t *testing.T) {
+	t.Parallel()
 	const (
 		places = `deps/lib "$HOME/.config-of-tests" /tmp/flag`
 		show   = `grep -sH . ` + places + ` | sed 's|.*/||'`
@@ -146,6 +150,7 @@ func TestVerifyIsNotFooledByWhatIsNotPushed(t *testing.T) {
 }
 
 func TestSetupOfAVirtualEnvironmentIsCachedForTheNextRun(t *testing.T) {
+	t.Parallel()
 	onEachBackend(t, func(t *testing.T, ns *framework.Namespace, backend protocol.Backend) {
 		repository := ns.Repository(map[string]string{".gitignore": ".venv/\n", "requirements.txt": "\n"})
 		ns.Workspace(v1alpha1.AgentWorkspaceSpec{})
@@ -188,6 +193,7 @@ func TestSetupOfAVirtualEnvironmentIsCachedForTheNextRun(t *testing.T) {
 }
 
 func TestVerifyLosesNoEditWhenItsContainerIsKilled(t *testing.T) {
+	t.Parallel()
 	onEachStorage(t, func(t *testing.T, ns *framework.Namespace, _ protocol.Backend) {
 		repository := ns.Repository(beforeEdits)
 		run := ns.NewRun(fakemodel.Shell(someEdits), fakemodel.Say("Done."))

@@ -61,6 +61,7 @@ func inDirectory(ns *framework.Namespace, subPath string, steps ...fakemodel.Ste
 const listTree = `find . -printf '%p %y %m %u:%g %l\n' | sort`
 
 func TestRunsTakeTurnsInALocalDirectory(t *testing.T) {
+	t.Parallel()
 	for _, backend := range backends {
 		t.Run(string(backend), func(t *testing.T) {
 			ns := namespaceFor(t, backend)

@@ -107,7 +107,8 @@ func (g *Gitea) start() error {
 	defer log.Close()
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(toolbox.Dir(), "gitea"), args...)
-		cmd.Env = []string{"PATH=" + toolbox.PATH(), "GITEA_WORK_DIR=" + g.dir, "HOME=" + g.dir, "USER=gitea"}
+		// Each push starts the program three more times, as hooks that end before they need to collect garbage.
+		cmd.Env = []string{"PATH=" + toolbox.PATH(), "GITEA_WORK_DIR=" + g.dir, "HOME=" + g.dir, "USER=gitea", "GOGC=off", "GOMEMLIMIT=512MiB"}
 		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 		return cmd
 	}

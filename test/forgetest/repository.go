@@ -17,6 +17,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentrun-dev/agentrun/test/toolbox"
+
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/test/gitserver"
 )
@@ -122,7 +124,7 @@ func (r *Repository) git(dir string, args ...string) string {
 	var stderr strings.Builder
 	cmd := exec.Command("git", append([]string{"-c", "user.name=" + Person, "-c", "user.email=" + Person + "@example.com"}, args...)...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", toolbox.NoPublicRoots}
 	output, err := cmd.Output()
 	if err != nil {
 		r.t.Fatalf("git %s: %v: %s", strings.Join(args, " "), err, &stderr)

@@ -33,9 +33,9 @@ type Server struct {
 	// Dir holds a bare repository NAME.git for each name.
 	Dir string
 
-	git    string
-	token  atomic.Pointer[string]
-	clones atomic.Int64
+	git, backend string
+	token        atomic.Pointer[string]
+	clones       atomic.Int64
 	// readOnly is set if the token may not push.
 	readOnly atomic.Bool
 	outages  outages
@@ -47,7 +47,11 @@ func New(dir, token string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("install git: %w", err)
 	}
-	server := &Server{Dir: dir, git: git}
+	helpers, err := exec.Command(git, "--exec-path").Output()
+	if err != nil {
+		return nil, fmt.Errorf("ask git where its helpers are: %w", err)
+	}
+	server := &Server{Dir: dir, git: git, backend: filepath.Join(strings.TrimSpace(string(helpers)), "git-http-backend")}
 	server.SetToken(token)
 	return server, nil
 }
@@ -85,7 +89,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.clones.Add(1)
 	}
 	backend := &cgi.Handler{
-		Path: s.git, Args: []string{"http-backend"}, Dir: s.Dir, Stderr: io.Discard,
+		Path: s.backend, Dir: s.Dir, Stderr: io.Discard,
 		Env: append([]string{"GIT_PROJECT_ROOT=" + s.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + Username}, environment...),
 	}
 	if outage, found := s.outages.match(r, body); found {

@@ -68,7 +68,8 @@ var build = sync.OnceValue(func() error {
 			return err
 		}
 	}
-	cmd := exec.Command("go", "build", "-o", binDir, "./cmd/agentrun")
+	// go run keeps the linked program in the build cache, where go build would link it again for each package of tests.
+	cmd := exec.Command("go", "run", "-exec", "cp", "./cmd/agentrun", binDir)
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot build agentrun: %w\n%s", err, output)

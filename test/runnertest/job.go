@@ -72,6 +72,9 @@ func New(t testing.TB, runtime string, steps ...fakemodel.Step) *Job {
 	j.Script(steps...)
 	j.Flags = []string{"--endpoint", j.Endpoint, "--api-key-file", j.WriteFile("secrets/key", j.Key+"\n")}
 	j.Env = []string{"PATH=" + j.Mkdir("bin") + ":" + toolbox.PATH(), "HOME=" + j.Home, "TMPDIR=" + j.TempDir, "LANG=C.UTF-8"}
+	if _, timed := t.(*testing.B); !timed {
+		j.Env = append(j.Env, toolbox.NoPublicRoots)
+	}
 	return j
 }
 

@@ -12,6 +12,10 @@ import (
 
 const systemPATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
+// NoPublicRoots is a variable that has git trust only the authority that a test names. Debian's git otherwise parses
+// some 400 certificates for each connection, which is most of what a small fetch costs.
+const NoPublicRoots = "GIT_SSL_CAPATH=/nonexistent"
+
 // dir is fixed at start-up because tests change HOME.
 var dir = filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache")), "agentrun", "bin")
 

@@ -35,7 +35,8 @@ type Namespace struct {
 	serial atomic.Int64
 }
 
-// New makes the test parallel and gives it a namespace. In a test with subtests, call it in each subtest only.
+// New makes the test parallel and gives it a namespace. A test with subtests calls it in each of them,
+// and t.Parallel itself, or else nothing would run beside them.
 func New(t testing.TB) *Namespace {
 	t.Helper()
 	if test, ok := t.(*testing.T); ok {

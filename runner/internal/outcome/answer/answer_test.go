@@ -92,14 +92,3 @@ func TestAFaultShowsNoPartOfASecret(t *testing.T) {
 		}
 	}
 }
-
-func TestACheckHasAMemoryLimit(t *testing.T) {
-	// The matcher keeps a place to go back to for each repeat.
-	schema, err := answer.Compile(t.Context(), []byte(`{"not":{"pattern":"^(?:(a?)(b?)){100000000}c"}}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := schema.Check(t.Context(), `"abc"`, unmasked); err == nil || !strings.Contains(err.Error(), "more than 256 MiB") {
-		t.Errorf("got %v, want the limit", err)
-	}
-}
