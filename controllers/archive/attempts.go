@@ -6,6 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/internal/archive"
@@ -20,7 +25,7 @@ type attempts struct {
 	logs  podlog.Opener
 	pods  pods
 	// unreadable bounds the tries to read a log.
-	unreadable waits
+	unreadable waits.Waits[client.ObjectKey]
 }
 
 var errLogUnread = errors.New("cannot read the log")
@@ -72,7 +77,7 @@ func (a attempts) storeParts(ctx context.Context, run *v1alpha1.AgentRun, attemp
 	}
 
 	log := readLog(ctx, a.logs, podKey(run, attempt))
-	if log.setback != nil && (ctx.Err() != nil || !lastTry && a.unreadable.left(run, attempt) > 0) {
+	if log.setback != nil && (ctx.Err() != nil || !lastTry && a.unreadable.Left(podKey(run, attempt), time.Now()) > 0) {
 		return nil, fmt.Errorf("%w of attempt %d: %w", errLogUnread, attempt, log.setback)
 	}
 	var info protocol.PartInfo

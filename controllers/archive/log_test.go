@@ -13,8 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 )
 
 // stalled ends, without an error, when its context does.
@@ -52,15 +50,4 @@ func TestALogIsLabelledByHowItsReadEnded(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestTheWaitForANodeEnds(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w, run := newWaits(time.Minute), &v1alpha1.AgentRun{}
-		first := w.left(run, 1)
-		time.Sleep(2 * time.Minute)
-		if first != time.Minute || w.left(run, 1) != 0 || w.left(run, 2) != time.Minute {
-			t.Errorf("the waits are %v, and then %v and %v", first, w.left(run, 1), w.left(run, 2))
-		}
-	})
 }

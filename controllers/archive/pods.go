@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -21,7 +22,7 @@ import (
 // pods tells how the runners' uploads have fared. A runner uploads after its end event, so its run may have ended first.
 type pods struct {
 	cached, live client.Reader
-	uploading    waits
+	uploading    waits.Waits[client.ObjectKey]
 }
 
 // uploadWait returns how much longer the latest attempt's runner may be uploading, or zero.
@@ -41,7 +42,7 @@ func (p pods) uploadWait(ctx context.Context, run *v1alpha1.AgentRun) (time.Dura
 	if pod.UID != run.Status.PodUID || (podstatus.View{Pod: pod}).Dead() {
 		return 0, nil
 	}
-	return p.uploading.left(run, attempt), nil
+	return p.uploading.Left(podKey(run, attempt), time.Now()), nil
 }
 
 // uploadError returns what an attempt's termination message says of a failed upload, or "" if that cannot be read.
@@ -68,27 +69,4 @@ func runnerEnded() predicate.Predicate {
 		CreateFunc: func(creation event.CreateEvent) bool { return !creation.IsInInitialList && dead(creation.Object) },
 		UpdateFunc: func(change event.UpdateEvent) bool { return !dead(change.ObjectOld) && dead(change.ObjectNew) },
 	}
-}
-
-// waitMemory is how long a wait that is over is remembered, so that it does not begin again.
-const waitMemory = time.Hour
-
-// waits bounds the time that each attempt's node is waited for. It counts from the first question, because the times in a
-// status are by that node's clock.
-type waits struct {
-	limit     time.Duration
-	deadlines *cache.Expiring
-}
-
-func newWaits(limit time.Duration) waits { return waits{limit, cache.NewExpiring()} }
-
-// left returns how much longer an attempt may be waited for, or zero.
-func (w waits) left(run *v1alpha1.AgentRun, attempt int32) time.Duration {
-	key := fmt.Sprint(run.UID, "/", attempt)
-	deadline, found := w.deadlines.Get(key)
-	if !found {
-		deadline = time.Now().Add(w.limit)
-		w.deadlines.Set(key, deadline, waitMemory)
-	}
-	return max(0, time.Until(deadline.(time.Time)))
 }

@@ -16,6 +16,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -74,8 +76,8 @@ func Setup(mgr manager.Manager, options Options, logs podlog.Opener) (*Launcher,
 		client: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder("agentrun-operator"),
 		store: launcher.store, outage: &outage{clock: clock.RealClock{}}, deletionTimeout: deletionTimeout,
 		attempts: attempts{
-			store: launcher.store, logs: logs, unreadable: newWaits(deletionTimeout / 2),
-			pods: pods{cached: mgr.GetClient(), live: mgr.GetAPIReader(), uploading: newWaits(uploadTimeout)},
+			store: launcher.store, logs: logs, unreadable: waits.New[client.ObjectKey](deletionTimeout / 2),
+			pods: pods{cached: mgr.GetClient(), live: mgr.GetAPIReader(), uploading: waits.New[client.ObjectKey](uploadTimeout)},
 		},
 	}
 	err := builder.ControllerManagedBy(mgr).Named("archive").

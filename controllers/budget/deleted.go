@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
@@ -32,7 +36,7 @@ type deletedRuns struct {
 	cache, live client.Reader
 	// last holds each run's last status by its UID.
 	last   *cache.Expiring
-	missed deadlines
+	missed waits.Waits[types.UID]
 }
 
 func (d deletedRuns) remember(run *v1alpha1.AgentRun) {
@@ -56,8 +60,8 @@ func (d deletedRuns) charge(ctx context.Context, namespace string, reservation v
 	if err != nil {
 		return 0, time.Time{}, err
 	} else if pod == nil {
-		if due := d.missed.until(run.UID, now); !due.IsZero() {
-			return 0, due, nil
+		if left := d.missed.Left(run.UID, now); left > 0 {
+			return 0, now.Add(left), nil
 		}
 		if pod, err = findPod(ctx, d.live, run); err != nil {
 			return 0, time.Time{}, err

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -53,7 +55,7 @@ type Reconciler struct {
 	Gate     *Gate
 
 	deleted deletedRuns
-	places  deadlines
+	places  waits.Waits[types.UID]
 	// rested holds when each namespace's rest is over.
 	rested *cache.Expiring
 }
@@ -109,9 +111,11 @@ func (r *Reconciler) balance(ctx context.Context, namespace string, now time.Tim
 		due = phase.Earliest(due, end)
 	}
 	refusals := allot(accounts, lineUp(waiting, asked, accounts, func(run types.UID) bool {
-		until := r.places.until(run, now)
-		due = phase.Earliest(due, until)
-		return !until.IsZero()
+		left := r.places.Left(run, now)
+		if left > 0 {
+			due = phase.Earliest(due, now.Add(left))
+		}
+		return left > 0
 	}))
 	var errs []error
 	for i, account := range accounts {

@@ -4,6 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -27,8 +31,8 @@ func (g *Gate) Source() source.Source { return g.requests.runs.source() }
 // SetupWithManager registers the reconciler and its watches.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr manager.Manager) error {
 	r.rested = cache.NewExpiring()
-	r.deleted = deletedRuns{cache: r.Client, live: r.Live, last: cache.NewExpiring(), missed: newDeadlines(evidenceLag)}
-	r.places = newDeadlines(placeTimeout)
+	r.deleted = deletedRuns{cache: r.Client, live: r.Live, last: cache.NewExpiring(), missed: waits.New[types.UID](evidenceLag)}
+	r.places = waits.New[types.UID](placeTimeout)
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.AgentRun{}, indexNotBegun, func(object client.Object) []string {
 		if run := object.(*v1alpha1.AgentRun); run.Status.Attempt == 0 && !run.Finished() {
 			return []string{"true"}

@@ -77,6 +77,20 @@ func (s *span) allAttributes(provider string) []attribute.KeyValue {
 	return all
 }
 
+// These are the conventions' names for the providers that have a protocol of their own.
+const providerAnthropic, providerOpenAI, providerGemini = "anthropic", "openai", "gcp.gemini"
+
+var (
+	runtimeProviders = map[v1alpha1.Runtime]string{
+		v1alpha1.RuntimeClaudeCode: providerAnthropic, v1alpha1.RuntimeCodex: providerOpenAI,
+		v1alpha1.RuntimeGemini: providerGemini, v1alpha1.RuntimeDsh: "deepseek",
+	}
+	protocolProviders = map[v1alpha1.ModelProtocol]string{
+		v1alpha1.ProtocolAnthropic: providerAnthropic, v1alpha1.ProtocolOpenAIResponses: providerOpenAI,
+		v1alpha1.ProtocolOpenAIChat: providerOpenAI, v1alpha1.ProtocolGemini: providerGemini,
+	}
+)
+
 // providerOf returns whose API a run's model is called by, as far as its settings tell.
 func providerOf(run *v1alpha1.AgentRun) string {
 	settings := run.Status.Settings
@@ -94,17 +108,16 @@ func providerOf(run *v1alpha1.AgentRun) string {
 	case credentials.Azure != nil:
 		return "azure.ai.inference"
 	}
-	switch run.Status.Runtime {
-	case v1alpha1.RuntimeClaudeCode:
-		return "anthropic"
-	case v1alpha1.RuntimeCodex:
-		return "openai"
-	case v1alpha1.RuntimeDsh:
-		return "deepseek"
-	default:
-		if provider, _, found := strings.Cut(settings.Model, "/"); found {
-			return nameOf(provider)
-		}
+	switch prefix, _, hasPrefix := strings.Cut(settings.Model, "/"); {
+	case runtimeProviders[run.Status.Runtime] != "":
+		return runtimeProviders[run.Status.Runtime]
+	case run.Status.Runtime == v1alpha1.RuntimeACP && settings.ACP != nil:
+		return protocolProviders[settings.ACP.Protocol]
+	case !hasPrefix:
 		return "unknown"
+	case prefix == "google":
+		return providerGemini
+	default:
+		return nameOf(prefix)
 	}
 }
