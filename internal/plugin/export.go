@@ -54,7 +54,7 @@ func export(ctx context.Context, c *cluster, run *v1alpha1.AgentRun, policy podP
 		if at, err = liveSite(own); err != nil {
 			return err
 		}
-	case run.Status.StartTime == nil, run.Status.Reason == v1alpha1.ReasonRejected:
+	case run.Status.StartTime == nil, run.Status.Reason == v1alpha1.ReasonRejected && run.Status.Attempt <= 1:
 		return fmt.Errorf("the agent of %s has not started (%s)", run.Name, describeWait(run))
 	case run.Status.Workspace == nil && !run.Finished():
 		return fmt.Errorf("the pod of %s is not running just now: try again", run.Name)
