@@ -93,6 +93,8 @@ type Access struct {
 	Reach      []Service
 	// Ports are those on its localhost that lead to a service or a forward.
 	Ports []uint16
+	// Offline is set if it has no use even for servers of its own.
+	Offline bool
 }
 
 // Allow returns what a step may read, write and reach.
@@ -102,6 +104,7 @@ func Allow(run Paths, step Step) Access {
 		Aliases:  run.Aliases,
 		ReadOnly: slices.Concat(run.Installation, given(run.Mirrors)),
 		Hidden:   slices.Concat([]string{run.TempParent}, scratch.Parents(filepath.Dir(run.TempParent)), run.Hidden),
+		Offline:  step.Kind == Git || step.Kind == ReadingGit,
 	}
 	// The agent may have put a git work tree in any of these, so git reads them all.
 	agentsOwn := slices.Concat(given(run.WorkDir), run.Writable, given(run.Temp.Temp))

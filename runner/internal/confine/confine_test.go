@@ -37,15 +37,15 @@ func TestWhatEachStepMayDo(t *testing.T) {
 			Reach: []confine.Service{confine.Gateway, confine.Proxy, confine.Repositories},
 		}},
 		"git in the work directory": {run, confine.Step{Kind: confine.Git, Dir: "/ws/run/work", TempDir: "/t"}, confine.Access{
-			Dir: "/ws/run/work", Writable: []string{"/t", "/ws/run/work"},
+			Offline: true, Dir: "/ws/run/work", Writable: []string{"/t", "/ws/run/work"},
 			ReadOnly: []string{"/secret/cli", "/ws/run/output", "/missing/runs/1/tmp"}, Hidden: hidden,
 		}},
 		"git in one of several checkouts": {run, confine.Step{Kind: confine.Git, Dir: "/ws/run/work/a", TempDir: "/t"}, confine.Access{
-			Dir: "/ws/run/work/a", Writable: []string{"/t", "/ws/run/work/a"},
+			Offline: true, Dir: "/ws/run/work/a", Writable: []string{"/t", "/ws/run/work/a"},
 			ReadOnly: []string{"/secret/cli", "/ws/run/work", "/ws/run/output", "/missing/runs/1/tmp"}, Hidden: hidden,
 		}},
 		"git beside a live agent": {run, confine.Step{Kind: confine.ReadingGit, Dir: "/ws/run/work/a", TempDir: "/t"}, confine.Access{
-			Dir: "/ws/run/work/a", Writable: []string{"/t"},
+			Offline: true, Dir: "/ws/run/work/a", Writable: []string{"/t"},
 			ReadOnly: []string{"/secret/cli", "/ws/run/work", "/ws/run/output", "/missing/runs/1/tmp"}, Hidden: hidden,
 		}},
 		"a dry run with no directory": {confine.Paths{TempParent: "/missing/runs"}, confine.Step{Kind: confine.Agent}, confine.Access{

@@ -58,7 +58,7 @@ func prepareLandlock(cfg *Config, paths rules, abi landlock.ABI) (*plan, error) 
 	if p.Seccomp.NoUnixSockets, err = unguardedSockets(paths, abi); err != nil {
 		return nil, err
 	}
-	if p.Ports, p.OnlyPorts, err = portRule(cfg); err != nil {
+	if p.Ports, p.OnlyPorts, err = portRule(cfg, abi); err != nil {
 		return nil, err
 	}
 	p.Seccomp.StandIns, err = standIns(abi, p.Ports)
@@ -66,8 +66,9 @@ func prepareLandlock(cfg *Config, paths rules, abi landlock.ABI) (*plan, error) 
 }
 
 // portRule returns the ports that are closed to the command, or else the only ones that are open.
-func portRule(cfg *Config) (ports []uint16, only bool, err error) {
-	if len(cfg.Serves) > 0 {
+// Closing some takes a rule for each of the 65,000 others, and a twentieth of a second, so it comes last.
+func portRule(cfg *Config, abi landlock.ABI) (ports []uint16, only bool, err error) {
+	if len(cfg.Serves) > 0 || cfg.Offline && abi >= landlock.ABIPorts {
 		return slices.Concat(cfg.Serves, cfg.Ports), true, nil
 	}
 	listening, err := loopback.Listening()

@@ -253,3 +253,13 @@ func TestConformanceAServerConnectsOnlyToItsPorts(t *testing.T) {
 		s.open().succeeds(self + " dial tcp " + own)
 	})
 }
+
+func TestConformanceAnOfflineCommandConnectsToNoPort(t *testing.T) {
+	each(t, current, func(t *testing.T, s *site) {
+		s.Offline = true
+		box := s.open()
+		late := role("dial", "tcp", streamServer(t, "tcp", "127.0.0.1:0"))
+		box.refuses(late)
+		s.control(late)
+	})
+}

@@ -109,7 +109,7 @@ func (e Executor) OpenServer(ctx context.Context, access confine.Access, serves 
 	config := sandbox.Config{
 		Backend: e.Backend, Bubblewrap: e.Bubblewrap,
 		Dir: access.Dir, Writable: access.Writable, ReadOnly: access.ReadOnly, Hidden: access.Hidden, Listeners: uint8(len(access.Reach)),
-		Ports: others, Serves: serves, InPod: e.InPod, PrivateTmp: access.PrivateTmp,
+		Ports: others, Serves: serves, Offline: access.Offline, InPod: e.InPod, PrivateTmp: access.PrivateTmp,
 		Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr,
 	}
 	for _, alias := range access.Aliases {
