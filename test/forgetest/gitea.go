@@ -107,7 +107,7 @@ func (g *Gitea) start() error {
 	defer log.Close()
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(toolbox.Dir(), "gitea"), args...)
-		// Each push starts the program three more times, as hooks that end before they need to collect garbage.
+		// Each push starts the program again, as hooks that end before they need to collect garbage.
 		cmd.Env = []string{"PATH=" + toolbox.PATH(), "GITEA_WORK_DIR=" + g.dir, "HOME=" + g.dir, "USER=gitea", "GOGC=off", "GOMEMLIMIT=512MiB"}
 		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 		return cmd
@@ -241,6 +241,8 @@ func (g *Gitea) Repository(t testing.TB, files map[string]string) *Repository {
 	}
 	r.URL, r.dir = front.Origin+"/"+r.Path+".git", filepath.Join(g.dir, "data/gitea-repositories", r.Path+".git")
 	must(t, g.Call(Person, "POST", "/user/repos", object{"name": name, "private": true, "default_branch": "main"}, nil))
+	// Of the three hooks, each of which starts Gitea's program, this one only refuses a push to refs/pull.
+	must(t, os.Remove(filepath.Join(r.dir, "hooks/update")))
 	for _, account := range []string{Bot, Bystander} {
 		site.call("PUT", "/collaborators/"+account, object{"permission": "write"}, nil)
 	}
