@@ -58,7 +58,7 @@ lint: ## Lint the Go code with its tests, the scripts and the chart
 
 test-unit: ## Run the tests that need no cluster; RUN=PATTERN chooses some
 	hack/tools agents acp projects forges records client envtest
-	go test -timeout 30m -parallel $$(($$(nproc) + 2)) -run '$(value RUN)' $(TESTFLAGS) ./...
+	go test -timeout 30m -parallel $$(($$(nproc) + 1)) -run '$(value RUN)' $(TESTFLAGS) ./...
 
 test-race: export CGO_ENABLED := 1
 test-race: TESTFLAGS += -race

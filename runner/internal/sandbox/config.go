@@ -38,7 +38,7 @@ type Config struct {
 	// Serves, if set, makes the command a server on these ports, which [Box.Dial] reaches. On a shared network a server
 	// can connect only to them and to Ports, and it gets no /dev/shm or /dev/pts, which would then be closed to others.
 	Serves []uint16
-	// Offline means that the command connects to nothing, so that on a shared network every port may be closed to it.
+	// Offline means that the command connects to nothing, so on a shared network it gets no TCP socket.
 	Offline bool
 	// InPod means that the processes, System V objects and sockets within reach are the run's own and its sidecars'.
 	// Under Landlock the command may then use such objects, and the kernel may be as old as Linux 6.1.

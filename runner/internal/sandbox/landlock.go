@@ -43,7 +43,7 @@ func prepareLandlock(cfg *Config, paths rules, abi landlock.ABI) (*plan, error) 
 	}
 	p.Settings = stage.Settings{
 		Confine: true, Remount: paths[0].Access != writable, ABI: abi,
-		Seccomp: seccomp.Policy{SharedNetwork: true, NoIPC: !cfg.InPod},
+		Seccomp: seccomp.Policy{SharedNetwork: true, NoIPC: !cfg.InPod, NoTCP: cfg.Offline},
 	}
 	p.Writable = atEachPath(p.paths.writableTrees(), cfg.Aliases)
 	for _, r := range p.paths {
@@ -58,7 +58,7 @@ func prepareLandlock(cfg *Config, paths rules, abi landlock.ABI) (*plan, error) 
 	if p.Seccomp.NoUnixSockets, err = unguardedSockets(paths, abi); err != nil {
 		return nil, err
 	}
-	if p.Ports, p.OnlyPorts, err = portRule(cfg, abi); err != nil {
+	if p.Ports, p.OnlyPorts, err = portRule(cfg); err != nil {
 		return nil, err
 	}
 	p.Seccomp.StandIns, err = standIns(abi, p.Ports)
@@ -66,9 +66,11 @@ func prepareLandlock(cfg *Config, paths rules, abi landlock.ABI) (*plan, error) 
 }
 
 // portRule returns the ports that are closed to the command, or else the only ones that are open.
-// Closing some takes a rule for each of the 65,000 others, and a twentieth of a second, so it comes last.
-func portRule(cfg *Config, abi landlock.ABI) (ports []uint16, only bool, err error) {
-	if len(cfg.Serves) > 0 || cfg.Offline && abi >= landlock.ABIPorts {
+func portRule(cfg *Config) (ports []uint16, only bool, err error) {
+	if cfg.Offline {
+		return nil, false, nil // It gets no TCP socket, which spares a rule for each of 65,000 ports.
+	}
+	if len(cfg.Serves) > 0 {
 		return slices.Concat(cfg.Serves, cfg.Ports), true, nil
 	}
 	listening, err := loopback.Listening()

@@ -255,7 +255,7 @@ func TestConformanceAServerConnectsOnlyToItsPorts(t *testing.T) {
 }
 
 func TestConformanceAnOfflineCommandConnectsToNoPort(t *testing.T) {
-	each(t, current, func(t *testing.T, s *site) {
+	each(t, all, func(t *testing.T, s *site) {
 		s.Offline = true
 		box := s.open()
 		late := role("dial", "tcp", streamServer(t, "tcp", "127.0.0.1:0"))

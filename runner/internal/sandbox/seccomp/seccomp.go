@@ -59,6 +59,8 @@ type Policy struct {
 	NoIPC bool
 	// NoUnixSockets, on a shared network, leaves the command only connected pairs of them.
 	NoUnixSockets bool
+	// NoTCP, on a shared network, leaves the command no socket that could reach a port.
+	NoTCP bool
 	// StandIns need a shared network, since only then is there a listener.
 	StandIns StandIns
 }
@@ -81,7 +83,7 @@ func Apply(p Policy) (Listener, error) {
 func filter(p Policy) program {
 	network := namespacedNetwork()
 	if p.SharedNetwork {
-		network = sharedNetwork(p.NoUnixSockets)
+		network = sharedNetwork(p)
 	}
 	var ipc program
 	if p.NoIPC {
@@ -124,9 +126,12 @@ func namespacedNetwork() program {
 
 // sharedNetwork leaves the command the stage's pinned TCP sockets, and no way to unpin them.
 // UDP and IPv6 sockets cannot be pinned: IP_PKTINFO and a link-local bind each undo it.
-func sharedNetwork(noUnixSockets bool) program {
-	unixSocket, unixPair := allow, allow
-	if noUnixSockets {
+func sharedNetwork(p Policy) program {
+	tcpSocket, unixSocket, unixPair := notify, allow, allow
+	if p.NoTCP {
+		tcpSocket = fail(unix.EACCES)
+	}
+	if p.NoUnixSockets {
 		// A socket of a datagram pair can still send to any named socket.
 		unixSocket = fail(unix.EACCES)
 		unixPair = slices.Concat(load(arg(1)), mask(socketTypeBits),
@@ -141,7 +146,7 @@ func sharedNetwork(noUnixSockets bool) program {
 			routeNetlink,
 			unless(unix.AF_INET, fail(unix.EAFNOSUPPORT)),
 			load(arg(1)), mask(socketTypeBits), unless(unix.SOCK_STREAM, fail(unix.EACCES)),
-			load(arg(2)), ifAny([]uint32{0, unix.IPPROTO_TCP}, notify),
+			load(arg(2)), ifAny([]uint32{0, unix.IPPROTO_TCP}, tcpSocket),
 			fail(unix.EPROTONOSUPPORT)),
 		ifEqual(unix.SYS_SOCKETPAIR, load(arg(0)), ifEqual(unix.AF_UNIX, unixPair), fail(unix.EAFNOSUPPORT)),
 		ifEqual(unix.SYS_SETSOCKOPT,
