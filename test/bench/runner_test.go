@@ -6,8 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/agentrun-dev/agentrun/test/runnertest"
@@ -32,18 +30,11 @@ func runnerCommand(job *runnertest.Job, flags ...string) *exec.Cmd {
 }
 
 // peakMiB runs a program, and returns the peak RSS of the largest process among it and its descendants.
-// GNU time starts it, because a child of this process would start its count from this process's own peak.
 func peakMiB(b *testing.B, cmd *exec.Cmd) float64 {
 	b.Helper()
-	file := filepath.Join(b.TempDir(), "peak")
-	cmd.Path = "/usr/bin/time"
-	cmd.Args = append([]string{cmd.Path, "--format", "%M", "--output", file}, cmd.Args...)
+	peak := runnertest.MeasureMemory(b, cmd)
 	run(b, cmd)
-	text, err := os.ReadFile(file)
-	must(b, err)
-	peak, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	must(b, err)
-	return peak * kib / mib
+	return peak()
 }
 
 // BenchmarkRunner measures a whole run around a CLI that only answers, with the sandbox, the proxy and the gateway.

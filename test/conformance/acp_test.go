@@ -153,17 +153,18 @@ func TestASilentAgentIsStopped(t *testing.T) {
 }
 
 func TestAFloodEndsTheRunInBoundedMemory(t *testing.T) {
-	const maxKiB = 200 << 10
+	const maxMiB = 200
 	floods := map[string]string{
 		"endless line": "not the Agent Client Protocol", "endless text": "over the limit of 4 MiB", "endless tools": "more text and tool calls",
 		"endless notices": "neither text nor a tool call", "endless requests": "does not read the answers",
 	}
 	each(t, slices.Sorted(maps.Keys(floods)), func(t *testing.T, fault string) {
 		job, command := newStandInJob(t, fault, fakemodel.Say("Done."))
-		result := job.Run(command...)
-		expect(t, job, result, protocol.StatusFailed, floods[fault], "the stand-in has started")
-		if peak := result.State.SysUsage().(*syscall.Rusage).Maxrss; peak > maxKiB {
-			t.Errorf("a process of the run took %d KiB", peak)
+		cmd := job.Command(slices.Concat([]string{job.Runtime}, job.Flags, command)...)
+		peakMiB := runnertest.MeasureMemory(t, cmd)
+		expect(t, job, job.StartCommand(cmd).Wait(), protocol.StatusFailed, floods[fault], "the stand-in has started")
+		if peak := peakMiB(); peak > maxMiB {
+			t.Errorf("a process of the run took %.0f MiB", peak)
 		}
 	})
 }
