@@ -1,7 +1,7 @@
 # Every build is static, as in the images, so they all share one build cache.
 export CGO_ENABLED := 0
 
-# The tests' API servers, kubectl and helm would spend a third of their time on garbage. A runner under test does not get this.
+# The tests' API servers, kubectl and helm collect garbage less often, to save processor time. A runner under test does not get this.
 test-unit test-e2e e2e: export GOGC := 400
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agentrun/bin

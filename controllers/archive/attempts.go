@@ -10,9 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
-
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
 	"github.com/agentrun-dev/agentrun/internal/archive"
 	"github.com/agentrun-dev/agentrun/internal/podlog"
 	"github.com/agentrun-dev/agentrun/internal/settings"

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
-
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
 	"github.com/agentrun-dev/agentrun/internal/podspec"
 	"github.com/agentrun-dev/agentrun/internal/podstatus"
 	"github.com/agentrun-dev/agentrun/runner/protocol"

@@ -16,8 +16,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -31,6 +29,7 @@ import (
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/internal/lookup"
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
 	"github.com/agentrun-dev/agentrun/internal/archive"
 	"github.com/agentrun-dev/agentrun/internal/podlog"
 	"github.com/agentrun-dev/agentrun/runner/protocol"

@@ -5,18 +5,16 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/internal/phase"
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
 	"github.com/agentrun-dev/agentrun/internal/convert"
 	"github.com/agentrun-dev/agentrun/internal/podspec"
 	"github.com/agentrun-dev/agentrun/internal/podstatus"

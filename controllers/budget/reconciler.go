@@ -16,8 +16,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,6 +31,7 @@ import (
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/controllers/internal/lookup"
 	"github.com/agentrun-dev/agentrun/controllers/internal/phase"
+	"github.com/agentrun-dev/agentrun/controllers/internal/waits"
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 )
 

@@ -11,13 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentrun-dev/agentrun/test/toolbox"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/agentrun-dev/agentrun/api/v1alpha1"
 	"github.com/agentrun-dev/agentrun/test/e2e/framework"
+	"github.com/agentrun-dev/agentrun/test/toolbox"
 )
 
 // TestSandboxConformance runs the suite of runner/internal/sandbox as the first process of a pod that is

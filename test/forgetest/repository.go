@@ -17,10 +17,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentrun-dev/agentrun/test/toolbox"
-
 	"github.com/agentrun-dev/agentrun/runner/protocol"
 	"github.com/agentrun-dev/agentrun/test/gitserver"
+	"github.com/agentrun-dev/agentrun/test/toolbox"
 )
 
 // The accounts on each forge. Person owns the repository, and the others may write to it.

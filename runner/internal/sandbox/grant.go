@@ -36,9 +36,7 @@ func (p *plan) grant(set landlock.Ruleset) error {
 }
 
 // guardsPorts reports whether there is a rule for ports, and Landlock is to enforce it.
-func (p *plan) guardsPorts() bool {
-	return len(p.Ports) > 0 && p.ABI >= landlock.ABIPorts
-}
+func (p *plan) guardsPorts() bool { return len(p.Ports) > 0 && p.ABI >= landlock.ABIPorts }
 
 // grantReading grants path, except for what is hidden beneath it. Landlock can only grant, so a
 // directory on the way to a hidden path is granted entry by entry.
