@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/agentrun-dev/agentrun/runner/protocol"
@@ -23,22 +22,13 @@ import (
 )
 
 var (
-	// launched is set once a test has asked for gitea.
-	launched *forgetest.Gitea
-	gitea    = sync.OnceValues(func() (_ *forgetest.Gitea, err error) {
-		launched, err = forgetest.LaunchGitea()
-		return launched, err
-	})
+	gitea forgetest.SharedGitea
 
 	readme = map[string]string{"README.md": "Hello.\n"}
 )
 
 func TestMain(m *testing.M) {
-	defer func() {
-		if launched != nil {
-			launched.Close()
-		}
-	}()
+	defer gitea.Close()
 	runnertest.Main(m)
 }
 
@@ -56,8 +46,7 @@ type repository struct {
 func onGitea(t *testing.T) *repository {
 	t.Helper()
 	t.Parallel()
-	forge, err := gitea()
-	must(t, err)
+	forge := gitea.Get(t)
 	app := forge.Repository(t, readme)
 	return &repository{
 		t: t, url: app.URL, secret: app.Credentials(), workspace: filepath.Join(t.TempDir(), "workspace"), front: app.Front,
@@ -87,12 +76,19 @@ func (r *repository) sibling(name, script string) *repository {
 func (r *repository) relative() string { return "../" + filepath.Base(r.url) }
 
 // personsTools are for the scripts of [repository.inClone]. pin adds or moves a submodule, and does not fetch it.
-const personsTools = `git config --global user.name Person
-git config --global user.email person@example.com
-git config --global http.sslCAInfo "$SECRET/ca.crt"
-git config --global credential.helper '!f() { echo "username=$(cat "$SECRET/username")"; echo "password=$(cat "$SECRET/password")"; }; f'
-git config --global lfs.locksVerify false
-git lfs install --skip-repo >/dev/null
+const personsTools = `cat >~/.gitconfig <<'END'
+[user]
+name = Person
+email = person@example.com
+[credential]
+helper = "!f() { echo username=$(cat \"$SECRET/username\"); echo password=$(cat \"$SECRET/password\"); }; f"
+[lfs]
+locksVerify = false
+[filter "lfs"]
+process = git-lfs filter-process
+required = true
+END
+export GIT_SSL_CAINFO="$SECRET/ca.crt"
 track() { echo '*.bin filter=lfs diff=lfs merge=lfs -text' >.gitattributes; }
 pin() {
 	git config -f .gitmodules "submodule.$1.path" "$1"

@@ -37,7 +37,7 @@ func behindProxy(t *testing.T, cluster framework.Exclusive) *internet.Internet {
 func TestNpmUsesAPrivateRegistryWithoutItsToken(t *testing.T) {
 	const registry = "https://gitea.test/api/packages/" + forgetest.PackageOwner + "/npm/"
 	cluster := framework.Alone(t)
-	ns, gitea := cluster.Namespace, cluster.Gitea()
+	ns, gitea := cluster.Namespace, forgetest.StartGitea(t)
 	behindProxy(t, cluster).Serve("gitea.test", gitea.Handler())
 	token := gitea.PrivatePackages(t)
 	ns.Secret("npm", map[string]string{"token": token + "\n"})

@@ -21,6 +21,8 @@ const endless = "tail -f /dev/null"
 
 var backends = []protocol.Backend{protocol.BackendBubblewrap, protocol.BackendLandlock}
 
+func TestMain(m *testing.M) { framework.Main(m) }
+
 // namespaceFor returns a namespace in which the chart's defaults lead to a back end.
 func namespaceFor(t *testing.T, backend protocol.Backend) *framework.Namespace {
 	t.Helper()

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -61,21 +62,43 @@ type Gitea struct {
 	transport    *http.Transport
 	tokens       map[string]string
 	limitedToken string
-	repositories atomic.Int64
+	repositories *atomic.Int64
 }
 
 // StartGitea starts a Gitea for the length of a test.
 func StartGitea(t testing.TB) *Gitea {
 	t.Helper()
-	g, err := LaunchGitea()
+	g, err := launchGitea()
 	must(t, err)
-	t.Cleanup(g.Close)
+	t.Cleanup(g.close)
 	return g
 }
 
-// LaunchGitea starts a Gitea that tests can share, which saves each of them some seconds. The caller closes it.
-func LaunchGitea() (_ *Gitea, err error) {
-	g := &Gitea{tokens: map[string]string{}}
+// SharedGitea is one Gitea for all tests of a package, which saves each of them some seconds.
+// The first test that asks for it starts it, and TestMain closes it.
+type SharedGitea struct {
+	once  sync.Once
+	gitea *Gitea
+	err   error
+}
+
+// Get returns the Gitea, with a Host that is the caller's to set.
+func (s *SharedGitea) Get(t testing.TB) *Gitea {
+	t.Helper()
+	s.once.Do(func() { s.gitea, s.err = launchGitea() })
+	must(t, s.err)
+	return new(*s.gitea)
+}
+
+// Close stops the Gitea, if it was started.
+func (s *SharedGitea) Close() {
+	if s.gitea != nil {
+		s.gitea.close()
+	}
+}
+
+func launchGitea() (_ *Gitea, err error) {
+	g := &Gitea{tokens: map[string]string{}, repositories: new(atomic.Int64)}
 	// A test's own directory may be too long for a socket's path.
 	if g.dir, err = os.MkdirTemp("", "gitea"); err != nil {
 		return nil, err
@@ -85,7 +108,7 @@ func LaunchGitea() (_ *Gitea, err error) {
 	}
 	if err != nil {
 		log, _ := os.ReadFile(filepath.Join(g.dir, "log"))
-		g.Close()
+		g.close()
 		return nil, fmt.Errorf("cannot start Gitea, which make tools installs: %w\n%s", err, log)
 	}
 	return g, nil
@@ -170,8 +193,8 @@ func (g *Gitea) newToken(account string, scopes ...string) (string, error) {
 	return token.SHA1, err
 }
 
-// Close stops the server and removes its files.
-func (g *Gitea) Close() {
+// close stops the server and removes its files.
+func (g *Gitea) close() {
 	if g.server != nil {
 		_ = syscall.Kill(-g.server.Process.Pid, syscall.SIGKILL)
 		_ = g.server.Wait()

@@ -132,13 +132,13 @@ func TestOnALaptopContinuingAKilledRunLeavesOneOfEach(t *testing.T) {
 
 func TestGiteaTakesSignedCommitsOnABranchThatRequiresThem(t *testing.T) {
 	m := newTeam(t, protocol.ForgeGitea)
-	must(t, gitea.Call(forgetest.Person, "POST", "/repos/"+m.Path+"/branch_protections",
+	must(t, gitea.Get(t).Call(forgetest.Person, "POST", "/repos/"+m.Path+"/branch_protections",
 		map[string]any{"rule_name": "fix", "enable_push": true, "require_signed_commits": true}, nil))
 	flags := m.repo("--push", "fix", "--pull-request", "--author", "Robot <"+forgetest.Bot+"@example.com>")
 	job := claude(t, shell("touch a; git add a; git commit -qm 'Add a'; touch b"), say("Add a and b"))
 	job.Run(flags...).Expect(protocol.StatusFailed, "unverified commit")
 
-	must(t, os.WriteFile(filepath.Join(m.secret, "signingKey"), gitea.SigningKey, 0o600))
+	must(t, os.WriteFile(filepath.Join(m.secret, "signingKey"), gitea.Get(t).SigningKey, 0o600))
 	job.Script(shell("touch a; git add a; git commit -qm 'Add a'; touch b"), say("Add a and b"))
 	m.thePull(finish(job, m.task("first", "", flags)))
 	first := m.Git("rev-parse", "fix")
@@ -152,7 +152,7 @@ func TestGiteaTakesSignedCommitsOnABranchThatRequiresThem(t *testing.T) {
 	var commits []struct {
 		Commit struct{ Verification struct{ Verified bool } }
 	}
-	must(t, gitea.Call(forgetest.Person, "GET", "/repos/"+m.Path+"/pulls/1/commits", nil, &commits))
+	must(t, gitea.Get(t).Call(forgetest.Person, "GET", "/repos/"+m.Path+"/pulls/1/commits", nil, &commits))
 	if verified := fmt.Sprint(commits); verified != "[{{{true}}} {{{true}}} {{{true}}}]" {
 		t.Errorf("Gitea has verified %s, want three commits", verified)
 	}

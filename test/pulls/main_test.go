@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -31,16 +30,12 @@ const (
 const readThreads = "tail -n +1 $(find .agent_context/threads -type f | sort)"
 
 var (
-	gitea *forgetest.Gitea
+	gitea forgetest.SharedGitea
 	shell = fakemodel.Shell
 	say   = fakemodel.Say
 )
 
 func TestMain(m *testing.M) {
-	var err error
-	if gitea, err = forgetest.LaunchGitea(); err != nil {
-		log.Fatal(err)
-	}
 	defer gitea.Close()
 	runnertest.Main(m)
 }
@@ -63,7 +58,7 @@ func newTeam(t *testing.T, forge protocol.Forge) *team {
 	case protocol.ForgeGitLab:
 		m.Repository = forgetest.StartGitLab(t, files)
 	case protocol.ForgeGitea:
-		m.Repository = gitea.Repository(t, files)
+		m.Repository = gitea.Get(t).Repository(t, files)
 	}
 	m.secret = m.Credentials()
 	return m

@@ -159,14 +159,16 @@ func TestOnGiteaATeamCanReview(t *testing.T) {
 	m := newTeam(t, protocol.ForgeGitea)
 	owner := "owner-of-" + path.Base(m.Path)
 	moved := owner + "/" + path.Base(m.Path)
-	post := func(to string, body map[string]any) { must(t, gitea.Call(forgetest.Person, "POST", to, body, nil)) }
+	post := func(to string, body map[string]any) {
+		must(t, gitea.Get(t).Call(forgetest.Person, "POST", to, body, nil))
+	}
 	post("/orgs", map[string]any{"username": owner})
 	post("/repos/"+m.Path+"/transfer", map[string]any{"new_owner": owner})
 	post("/orgs/"+owner+"/teams", map[string]any{"name": "core", "permission": "write", "units": []string{"repo.code", "repo.pulls"}, "includes_all_repositories": true})
 	m.URL = m.Origin + "/" + moved + ".git"
 	result := finish(claude(t, shell("touch a"), say("Add a")), m.repo("--pull-request", "--pr-reviewer", owner+"/core", "--pr-reviewer", owner+"/nobody"))
 	var reviews []struct{ Team struct{ Name string } }
-	must(t, gitea.Call(forgetest.Person, "GET", "/repos/"+moved+"/pulls/1/reviews", nil, &reviews))
+	must(t, gitea.Get(t).Call(forgetest.Person, "GET", "/repos/"+moved+"/pulls/1/reviews", nil, &reviews))
 	if len(reviews) != 1 || reviews[0].Team.Name != "core" || len(result.End.Notes) != 1 {
 		t.Errorf("the reviews are %+v\n%s", reviews, result)
 	}

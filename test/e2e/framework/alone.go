@@ -1,10 +1,12 @@
 package framework
 
 import (
+	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/agentrun-dev/agentrun/test/toolbox"
 )
@@ -40,7 +42,9 @@ func (x Exclusive) awaitOperatorPods(count int) {
 
 func (x Exclusive) operatorPods() int {
 	x.t.Helper()
-	return strings.Count(x.operator("get", "pods", "--selector", operatorSelector, "--output", "name"), "pod/")
+	pods, err := x.Clientset.CoreV1().Pods(OperatorNamespace).List(context.Background(), metav1.ListOptions{LabelSelector: operatorSelector})
+	must(x.t, err)
+	return len(pods.Items)
 }
 
 // KillOperator ends the operator with no time to finish its work. Its Deployment starts another.

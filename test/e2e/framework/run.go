@@ -136,7 +136,10 @@ func (r *Run) PodCount() int { return r.ns.census.count(r.UID) }
 // Log returns the pod's log so far.
 func (r *Run) Log() string {
 	r.ns.t.Helper()
-	return r.ns.Kubectl("logs", r.Status.PodName, "--container", v1alpha1.ContainerName)
+	request := r.ns.Clientset.CoreV1().Pods(r.ns.Name).GetLogs(r.Status.PodName, &corev1.PodLogOptions{Container: v1alpha1.ContainerName})
+	log, err := request.DoRaw(r.ns.t.Context())
+	must(r.ns.t, err)
+	return string(log)
 }
 
 // Events returns the events of one type, such as *protocol.Tool, in the pod's log. Every line must be an event.
