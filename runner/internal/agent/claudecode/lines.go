@@ -70,8 +70,8 @@ type block struct {
 	// tool_result
 	ToolUseID string `json:"tool_use_id"`
 	IsError   bool   `json:"is_error"`
-	// Content is empty if the result is a list of blocks, which that of a failed command is not.
-	Content string
+	// Content is a text or a list of blocks. It can be long, so only that of a failed command is decoded.
+	Content json.RawMessage
 }
 
 // toolUseResult is the CLI's own account of a tool call that it does not count as failed.
@@ -80,7 +80,7 @@ type toolUseResult struct {
 	Status string
 
 	// The rest is a command's. ReturnCodeInterpretation is set for an exit code of 1 that is no error, such as grep's.
-	Stdout                                     *string
+	Stdout                                     json.RawMessage
 	Interrupted                                bool
 	BackgroundTaskID, ReturnCodeInterpretation string
 }
@@ -108,7 +108,7 @@ var failedCommand = regexp.MustCompile(`^Exit code (\d+)(?:\n|$)`)
 func (b block) exitCode(account toolUseResult) *int {
 	switch {
 	case b.IsError:
-		return agent.ExitCodeIn(b.Content, failedCommand)
+		return agent.ExitCodeIn(agent.Decode[string](b.Content), failedCommand)
 	case account.Stdout == nil, account.Interrupted, account.BackgroundTaskID != "":
 		return nil
 	case account.ReturnCodeInterpretation != "":

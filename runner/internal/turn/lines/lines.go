@@ -16,8 +16,8 @@ import (
 const (
 	// MaxBytes is the length up to which a line is passed on unchanged, and at which any line is cut.
 	MaxBytes = 4 << 20
-	// maxReadBytes is how much of a line is read before it is passed on, so that an endless one is noticed.
-	maxReadBytes = 256 << 20
+	// endlessBytes is the length at which a line is taken for one that may never end.
+	endlessBytes = 256 << 20
 	// maxStringBytes is what is kept of each string in a longer line.
 	maxStringBytes = 128 << 10
 	// CutMark ends a string that was shortened.
@@ -26,16 +26,17 @@ const (
 
 // Each calls handle with every line of r, without its line ending, until r ends or fails.
 // The slice is valid during the call only. shortened is set for a line that was longer than [MaxBytes].
+// So that an endless line is noticed, handle also gets the start of one that is still unfinished after 256 MiB.
 func Each(r io.Reader, handle func(line []byte, shortened bool)) error {
 	reader := bufio.NewReaderSize(r, 64<<10)
 	var long longLine
 	for {
 		piece, err := reader.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			if err = nil; long.read < maxReadBytes {
-				long.write(piece)
-				continue
+			if long.write(piece); long.read >= endlessBytes && long.read-len(piece) < endlessBytes {
+				handle(long.kept, true)
 			}
+			continue
 		}
 		shortened := false
 		if len(long.kept) > 0 {

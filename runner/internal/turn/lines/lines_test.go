@@ -69,6 +69,13 @@ func TestAHugeLineThatIsNotJSONIsCut(t *testing.T) {
 	}
 }
 
+func TestALineThatSeemsEndlessIsShownOnceAndStillComesWhole(t *testing.T) {
+	got := read(t, io.MultiReader(strings.NewReader(`["`), io.LimitReader(endless('x'), 257<<20), strings.NewReader(`"]`)))
+	if len(got) != 2 || got[0]+`"]` != got[1] || !json.Valid([]byte(got[1])) {
+		t.Errorf("got %d lines, want the line's start and then all of it", len(got))
+	}
+}
+
 func FuzzEach(f *testing.F) {
 	for _, seed := range []string{"plain", "\"\\\n\u2028", "界😀", "\x00\xff"} {
 		f.Add(seed)
