@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -179,6 +180,18 @@ func TestTheStatusSaysWhyMessagesAreRefused(t *testing.T) {
 	})
 	awaitMessages(env, env.StartPod(crowded), "fits")
 	expectRefusal(crowded, 2, "cannot take more messages")
+
+	// The API server would take the second of these, and then no annotation that stops the pod.
+	brimful := env.CreateRun("brimful")
+	pod = env.StartPod(brimful)
+	env.Patch(pod, fmt.Sprintf(`{"metadata":{"annotations":{"example.com/padding":%q}}}`, strings.Repeat("x", 240<<10)))
+	room := apivalidation.TotalAnnotationSizeLimitB
+	for key, value := range pod.Annotations {
+		room -= len(key) + len(value)
+	}
+	env.Must(setMessages(t, env, brimful, "fits", strings.Repeat("x", room-100)))
+	awaitMessages(env, pod, "fits")
+	expectRefusal(brimful, 2, "cannot take more messages")
 }
 
 func TestAContinuedRunInheritsNoMessage(t *testing.T) {

@@ -35,23 +35,38 @@ func (c podControl) passMessages(ctx context.Context, run *v1alpha1.AgentRun, po
 		return time.Time{}
 	}
 
+	// The cache drops the larger annotations, and may not show our last patch yet.
+	var live corev1.Pod
+	err := c.live.Get(ctx, client.ObjectKeyFromObject(pod), &live)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot read the pod", "pod", pod.Name)
+		return now.Add(messageRetry)
+	}
+	given, _ = podspec.MessageCount(&live)
+	if fitting := podspec.FittingMessages(&live, messages); len(fitting) > given {
+		if err = c.annotateMessages(ctx, pod, fitting); err == nil {
+			given = len(fitting)
+		}
+	}
+	switch {
+	case refusal.ForGood(err):
+		phase.RefuseMessages(run, given+1, "the pod cannot take more messages: "+apierror.InWords(err))
+	case err != nil:
+		log.FromContext(ctx).Error(err, "Cannot pass messages to the pod", "pod", pod.Name)
+		return now.Add(messageRetry)
+	case given < len(messages):
+		phase.RefuseMessages(run, given+1, "the pod's annotations, which also hold the prompt, cannot take more messages")
+	}
+	return time.Time{}
+}
+
+func (c podControl) annotateMessages(ctx context.Context, pod *corev1.Pod, messages []v1alpha1.Message) error {
 	patch, _ := json.Marshal(metav1.PartialObjectMetadata{ // Every string can be encoded.
 		ObjectMeta: metav1.ObjectMeta{UID: pod.UID, Annotations: podspec.MessageAnnotations(messages)},
 	})
-	switch err := c.patch(ctx, pod, string(patch)); {
-	case err == nil:
+	err := c.patch(ctx, pod, string(patch))
+	if err == nil {
 		log.FromContext(ctx).Info("Messages passed to the pod", "pod", pod.Name, "messages", len(messages))
-	case refusal.ForGood(err):
-		// The cache may not show our last patch yet, and the messages of that one are on their way.
-		var live corev1.Pod
-		if c.live.Get(ctx, client.ObjectKeyFromObject(pod), &live) != nil {
-			return now.Add(messageRetry)
-		}
-		given, _ = podspec.MessageCount(&live)
-		phase.RefuseMessages(run, given+1, "the pod's annotations, which also hold the prompt, cannot take more messages: "+apierror.InWords(err))
-	default:
-		log.FromContext(ctx).Error(err, "Cannot pass messages to the pod", "pod", pod.Name)
-		return now.Add(messageRetry)
 	}
-	return time.Time{}
+	return err
 }

@@ -41,12 +41,20 @@ func addMessagesToSpec(spec *protocol.Spec, run *v1alpha1.AgentRun, needs *runne
 
 // addMessages gives a new pod as many of the run's messages as are allowed and fit. They never keep a pod from being made.
 func addMessages(pod *corev1.Pod, run *v1alpha1.AgentRun) {
-	messages, room := run.Spec.Messages, maxAnnotationBytes-annotationBytes(pod.Annotations)
-	if settings.CheckMessages(run) != nil {
-		messages = nil
-	}
-	for len(messages) > 0 && annotationBytes(MessageAnnotations(messages)) > room {
-		messages = messages[:len(messages)-1]
+	var messages []v1alpha1.Message
+	if settings.CheckMessages(run) == nil {
+		messages = FittingMessages(pod, run.Spec.Messages)
 	}
 	maps.Copy(pod.Annotations, MessageAnnotations(messages))
+}
+
+// FittingMessages returns as many of the messages as leave room in a pod's annotations for those that stop and release it.
+func FittingMessages(pod *corev1.Pod, messages []v1alpha1.Message) []v1alpha1.Message {
+	others := maps.Clone(pod.Annotations)
+	delete(others, v1alpha1.AnnotationMessages)
+	delete(others, v1alpha1.AnnotationMessageCount)
+	for len(messages) > 0 && annotationBytes(others)+annotationBytes(MessageAnnotations(messages)) > maxAnnotationBytes {
+		messages = messages[:len(messages)-1]
+	}
+	return messages
 }
