@@ -58,7 +58,10 @@ func (r rounds) run(env map[string]string) (facts outcome.Facts, work deliver.Wo
 			return facts, work
 		}
 		_ = r.agent.Release() // A process that outlived its round has no more rights than the next.
-		round = turn.Round{Number: round.Number + 1, Feedback: feedback, Earlier: facts.Agent, Env: r.serveAgain(facts, round)}
+		round = turn.Round{
+			Number: round.Number + 1, Feedback: feedback, AfterFailure: round.AfterFailure || !held,
+			Earlier: facts.Agent, Env: r.serveAgain(facts, round),
+		}
 	}
 }
 

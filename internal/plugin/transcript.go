@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 
 	"github.com/spf13/cobra"
 
@@ -78,10 +79,14 @@ func (c console) printTranscript(stream io.Reader) error {
 		if header.Typeflag != tar.TypeReg {
 			continue
 		}
-		if files++; files == 1 {
-			if err := c.writeText(in); err != nil {
-				return err
-			}
+		if files++; files > 1 {
+			continue
+		}
+		if path.Ext(header.Name) != ".jsonl" {
+			return errors.New("this agent does not keep its conversation as lines of JSON: name a directory to get its files")
+		}
+		if err := c.writeText(in); err != nil {
+			return err
 		}
 	}
 	if files > 1 {

@@ -15,7 +15,7 @@ const (
 type Context struct {
 	// InheritedBriefs come before Brief. They are the briefs of a template and of the runs that this one continues.
 	InheritedBriefs []File `json:"inheritedBriefs,omitempty"`
-	// Brief is added to the system prompt, and BriefFile after it.
+	// Brief holds standing instructions for the agent, and BriefFile more after them.
 	Brief     string `json:"brief,omitempty"`
 	BriefFile File   `json:"briefFile,omitzero"`
 	// RepoInstructions adds the instruction files of the work directory and of each checkout, such as AGENTS.md and

@@ -198,6 +198,9 @@ func TestAMessageDuringTheChecksStartsARoundBeforeThePushIfOneIsLeft(t *testing.
 			URL: server.Seed(t, "app", map[string]string{"answer": "none"}), Credentials: protocol.File{Path: server.Credentials(t)}, Push: &protocol.Push{Branch: "fix"},
 		}}}
 		p.spec.Verify, p.spec.Limits.MaxRounds = protocol.Verify{Run: "until test -e " + p.Home + "/go; do sleep 0.05; done", InPlace: true}, rounds
+		if rounds > 1 {
+			p.spec.Verify.RetryModel = "claude-opus-4-1"
+		}
 		run := p.start()
 		run.Await("step_start")
 		p.send("one more thing")
@@ -212,6 +215,7 @@ func TestAMessageDuringTheChecksStartsARoundBeforeThePushIfOneIsLeft(t *testing.
 		p.expectHeard(rounds - 1)
 		expectEqual(t, "the events", states(result), want.events)
 		expectEqual(t, "the number of rounds", result.End.Verification.Rounds, rounds)
+		expectEqual(t, "the model, with no check failed", p.Model.Calls().Last().Model, p.Model.Calls()[0].Model)
 		expectEqual(t, "what was pushed", server.Git(t, "app", "show", "fix:answer"), want.pushed)
 	}
 }
@@ -239,6 +243,9 @@ func TestARetryGetsTheDeliveredMessagesAgainOnlyIfItStartsCold(t *testing.T) {
 		result.Expect(protocol.StatusFinished)
 		p.expectHeard(2)
 		expectEqual(t, "the events", states(result), want)
+		said := strings.Join(p.Model.Calls().Last().User, "\n")
+		afterTask := said[strings.LastIndex(said, p.Prompt):]
+		expectEqual(t, "whether the task is followed by a reminder", strings.Contains(afterTask, "earlier messages still stand"), resumes)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Context is what an agent is given besides its prompt. Each adapter passes it on in its CLI's own way.
 type Context struct {
-	// Brief is text for the system prompt, or "".
+	// Brief holds standing instructions, or "".
 	Brief      string
 	Skills     []Skill
 	MCPServers []MCPServer

@@ -67,6 +67,8 @@ type Info struct {
 	EveryCallIsATurn bool
 	// HidesFailures is set when it may report success whatever became of its model calls, so that the gateway's account decides.
 	HidesFailures bool
+	// MakesSideCalls is set when even its first call may be one beside the conversation, such as to choose a model.
+	MakesSideCalls bool
 	// ResumesForMessages is set when it takes no message while it runs, but can be stopped at a model call and resumed with one.
 	ResumesForMessages bool
 	// Transcripts says where it keeps conversations in its state directory.

@@ -32,9 +32,11 @@ type Inbox struct {
 	mu       sync.Mutex
 	content  []byte
 	messages []protocol.UserMessage
-	// taken counts the messages that the CLI has been given, and settled those that have had their event.
+	// taken counts the messages that the CLI has been given, and settled those whose fate in this conversation is known.
 	taken, settled int
-	fault          error
+	// reported is the last message that has had its event. A new conversation does not repeat that.
+	reported int
+	fault    error
 }
 
 // New returns the inbox of a run. It is always empty unless the run is a pod's.
@@ -59,6 +61,17 @@ func (in *Inbox) Rewind(newConversation bool) {
 		in.settled = 0
 	}
 	in.taken = in.settled
+}
+
+// Reminder returns what has to follow the task when that is repeated in the same conversation, or "". Without it, the task
+// would be the newest instruction, and undo the messages that corrected it.
+func (in *Inbox) Reminder() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.settled == 0 {
+		return ""
+	}
+	return "You were interrupted, and this repeats your task. The user's earlier messages still stand, and take precedence over it."
 }
 
 // Waiting reports whether there is a message to take.
@@ -112,9 +125,10 @@ func (in *Inbox) settle(through int, state protocol.MessageState, detail string)
 	defer in.reporting.Unlock()
 	var due []protocol.UserMessage
 	in.mu.Lock()
-	if through > in.settled {
-		due, in.settled = in.messages[in.settled:through], through
+	if from := max(in.settled, in.reported); through > from {
+		due, in.reported = in.messages[from:through], through
 	}
+	in.settled = max(in.settled, through)
 	in.mu.Unlock()
 	for _, message := range due {
 		in.events.Emit(&protocol.Message{UserMessage: message, State: state, Detail: detail})

@@ -55,6 +55,26 @@ func TestAKnownMessageStaysAsItIsWhateverTheFileHolds(t *testing.T) {
 	}
 }
 
+func TestANewConversationGetsAMessageAgainWithNoSecondEvent(t *testing.T) {
+	var events told
+	path := filepath.Join(t.TempDir(), "messages")
+	if err := os.WriteFile(path, []byte(`[{"number":1,"text":"a"},{"number":2,"text":"b"}]`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	in := New(&protocol.Spec{Pod: &protocol.Pod{Messages: &protocol.Messages{File: protocol.File{Path: path}}}}, &events)
+	for range 2 {
+		if text, _ := in.Take(); !strings.HasPrefix(text, "Message 1 ") {
+			t.Errorf("the conversation is told %q", text)
+		}
+		in.Deliver(1)
+		in.Rewind(true)
+	}
+	in.Close()
+	if want := (told{"a delivered", "b late"}); !slices.Equal(events, want) {
+		t.Errorf("got %q, want %q", events, want)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{``, `null`, `[null]`, `[{"number":1,"text":"a"},{"number":2}]`, `[{"number":2}]`} {
 		f.Add([]byte(seed))

@@ -50,7 +50,7 @@ type Plan struct {
 	// Raw names a file for the CLI's own output, or is "".
 	Raw  string
 	Task Task
-	// CLI is for the first round, and RetryCLI for the later ones.
+	// RetryCLI takes the place of CLI once a check has failed.
 	CLI, RetryCLI CLI
 	Steps
 	Prices   *price.Table

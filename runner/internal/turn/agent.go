@@ -47,6 +47,8 @@ type Round struct {
 	// Number counts from 1. The first round has the run's prompt, and each later one has Feedback.
 	Number   int
 	Feedback outcome.Feedback
+	// AfterFailure is set once a check has failed. A round can also be for a message alone.
+	AfterFailure bool
 	// Earlier is the result of the round before.
 	Earlier outcome.Agent
 	// Env holds the variables that the set-up has passed on.
@@ -73,7 +75,7 @@ func (a *Agent) Executor() step.Executor { return a.executor }
 // Prepare makes the CLI ready to start for a round.
 func (a *Agent) Prepare(ctx context.Context, round Round) error {
 	cli := a.plan.CLI
-	if round.Number > 1 {
+	if round.AfterFailure {
 		cli = a.plan.RetryCLI
 	}
 	a.latest = &Turn{agent: a, round: round, cli: cli, ledger: ledger.New(ledger.Config{

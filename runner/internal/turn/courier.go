@@ -24,12 +24,15 @@ type courier struct {
 	pauses bool
 	paused chan struct{}
 	pause  func()
+	// makesSideCalls is set if a call without tools proves nothing, even before any call has offered some.
+	makesSideCalls bool
 
 	mu sync.Mutex
 	// byCalls is set unless the CLI itself shows what the model has got.
 	byCalls bool
-	// usesTools is set once a call has offered tools.
+	// usesTools is set once a call has offered tools. doubtful counts the texts before the last answered side call.
 	usesTools bool
+	doubtful  int
 	// texts has an entry for each text that the CLI was given, the prompt first: the number of the last message so far.
 	texts []int
 	// answered is set once a call that held the texts has had a whole reply, and calls counts those in flight.
@@ -38,7 +41,7 @@ type courier struct {
 }
 
 func newCourier(calls meter, messages *inbox.Inbox, info agent.Info) *courier {
-	c := &courier{meter: calls, inbox: messages, pauses: info.ResumesForMessages, paused: make(chan struct{})}
+	c := &courier{meter: calls, inbox: messages, pauses: info.ResumesForMessages, makesSideCalls: info.MakesSideCalls, paused: make(chan struct{})}
 	c.pause = sync.OnceFunc(func() { close(c.paused) })
 	return c
 }
@@ -89,10 +92,11 @@ func (c *courier) heard(texts int) {
 func (c *courier) Admit(ctx context.Context, request gateway.Request) (func(gateway.Reply), error) {
 	c.mu.Lock()
 	var texts int
-	// A side call, such as one for a title, need not hold the conversation.
-	if c.usesTools = c.usesTools || request.OffersTools; c.byCalls && request.OffersTools == c.usesTools {
+	if c.usesTools = c.usesTools || request.OffersTools; c.byCalls {
 		texts = len(c.texts)
 	}
+	// A side call, such as one for a title, need not hold the conversation.
+	side := !request.OffersTools && (c.usesTools || c.makesSideCalls)
 	// Until a call is answered, the conversation may not have been saved with the last messages.
 	if c.pauses && c.answered && c.calls == 0 && c.inbox.Waiting() {
 		c.mu.Unlock()
@@ -105,20 +109,36 @@ func (c *courier) Admit(ctx context.Context, request gateway.Request) (func(gate
 
 	settle, err := c.meter.Admit(ctx, request)
 	if err != nil {
-		c.callEnded(false)
+		c.callEnded(side, 0)
 		return nil, err
 	}
 	return func(reply gateway.Reply) {
 		settle(reply)
-		whole := reply.Status/100 == 2 && reply.Error == ""
-		if c.callEnded(whole && texts > 0); whole {
-			c.heard(texts)
+		if reply.Status/100 != 2 || reply.Error != "" {
+			texts = 0
 		}
+		c.heard(c.callEnded(side, texts))
 	}, nil
 }
 
-func (c *courier) callEnded(answered bool) {
+// callEnded takes in a call that was answered after so many texts, and returns how many the model is known to have got.
+func (c *courier) callEnded(side bool, texts int) (heard int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.calls, c.answered = c.calls-1, c.answered || answered
+	if c.calls--; side {
+		c.doubtful = max(c.doubtful, texts)
+		return 0
+	}
+	c.answered = c.answered || texts > 0
+	return texts
+}
+
+// finished is called once the CLI has done its work. If it never offered a tool, its calls were not side calls after all.
+func (c *courier) finished() {
+	c.mu.Lock()
+	texts, usesTools := c.doubtful, c.usesTools
+	c.mu.Unlock()
+	if !usesTools {
+		c.heard(texts)
+	}
 }

@@ -22,7 +22,7 @@ func (t *Turn) announce() *protocol.Confinement {
 		return start.Confinement()
 	}
 	round := fmt.Sprintf("Round %d of %d", t.round.Number, p.Spec.Limits.Rounds())
-	if model := p.Spec.Verify.RetryModel; model != "" {
+	if model := p.Spec.Verify.RetryModel; model != "" && t.round.AfterFailure {
 		round += " with " + model
 	}
 	out.Emit(&protocol.StepStart{StepID: t.stepID(), Detail: fmt.Sprintf("%s, because %s.", round, t.round.Feedback.Summary)})

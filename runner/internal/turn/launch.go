@@ -56,6 +56,9 @@ func (t *Turn) prepareLaunch(ctx context.Context) (l launch, err error) {
 			loader := instructions.Loader{Hidden: place.Paths.Hidden, Seen: place.Paths.Seen, Warn: t.agent.events.Warn}
 			t.agent.instructions = loader.Load(ctx, t.agent.prepared.Projects)
 		}
+		if reminder := t.agent.inbox.Reminder(); setup.Resume != nil && reminder != "" {
+			setup.Prompt += "\n\n" + reminder
+		}
 		if news := t.agent.prepared.News; news != "" {
 			setup.Prompt += "\n\n" + news
 		}

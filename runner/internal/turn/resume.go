@@ -22,6 +22,9 @@ func (a *Agent) Run(signals interrupt.Signals) (result outcome.Agent, signal sys
 	sandbox := first.announce()
 	for {
 		result, signal = a.latest.run(signals)
+		if (outcome.Facts{Agent: result, Signal: signal}).AgentFinished() {
+			a.latest.courier.finished()
+		}
 		if result.Sandbox = sandbox; signal != 0 || !a.resumes(result) {
 			break
 		}

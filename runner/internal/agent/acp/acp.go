@@ -9,7 +9,6 @@ package acp
 
 import (
 	"path/filepath"
-	"regexp"
 
 	"github.com/agentrun-dev/agentrun/runner/internal/agent"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent/transcript"
@@ -24,6 +23,8 @@ type preset struct {
 	info agent.Info
 	// sessionsDir is where the agent keeps its conversations, relative to the state directory.
 	sessionsDir string
+	// mainFile returns a pattern for a session's own file there. It is nil unless that is text.
+	mainFile func(id string) string
 	// provider says whom a run's model calls go to, or refuses a run that the agent cannot do.
 	provider func(spec *protocol.Spec) (provider, error)
 	// launch returns the agent's arguments, variables and files.
@@ -39,9 +40,8 @@ type preset struct {
 	reusesIDs bool
 	// titleIsCommand is set if the title of a shell tool's call is its command.
 	titleIsCommand bool
-	// notice matches a piece of the agent's text that is its own remark, and not the model's. errorNotice matches one
-	// that fails the run if it is the last.
-	notice, errorNotice *regexp.Regexp
+	// notices is set if the agent sends words of its own among the model's.
+	notices *notices
 }
 
 // Presets returns the agents that have a runtime of their own name.
@@ -52,8 +52,8 @@ func Presets() []agent.Runtime {
 // Info implements agent.Runtime.
 func (r Runtime) Info() agent.Info {
 	info := r.preset.info
-	info.EveryCallIsATurn, info.HidesFailures, info.Optional = true, true, true
-	info.Transcripts = transcript.Layout{Root: r.preset.sessionsDir, DirPrefix: "session-", WholeRoot: true}
+	info.EveryCallIsATurn, info.HidesFailures, info.MakesSideCalls, info.Optional = true, true, true, true
+	info.Transcripts = transcript.Layout{Root: r.preset.sessionsDir, DirPrefix: "session-", WholeRoot: true, Main: r.preset.mainFile}
 	return info
 }
 

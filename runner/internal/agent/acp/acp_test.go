@@ -2,9 +2,12 @@ package acp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/internal/settings"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent/agenttest"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent/transcript"
@@ -34,6 +37,17 @@ func TestRecordedRuns(t *testing.T) {
 	}
 }
 
+// A locked template guards its key by the operator's own lists.
+func TestTheOperatorKnowsEachPreset(t *testing.T) {
+	for _, r := range Presets() {
+		name := v1alpha1.Runtime(r.Info().Name)
+		_, err := r.(Runtime).preset.provider(&protocol.Spec{Model: "no-provider"})
+		if !name.SpeaksACP() || slices.Contains(settings.MultiProviderRuntimes, name) != (err != nil) {
+			t.Errorf("SpeaksACP or MultiProviderRuntimes is wrong about %s", name)
+		}
+	}
+}
+
 func answer(id int, result string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":%s}`+"\n", id, result)
 }
@@ -56,13 +70,18 @@ func TestEndings(t *testing.T) {
 	ended := update(`"sessionUpdate":"tool_call_update","toolCallId":"t","status":"failed"`)
 	agenttest.Check(t, Runtime{copilot()}, agenttest.Setup(protocol.Spec{}), map[string]agenttest.Replay{
 		"a log between the messages": {Output: "starting\n" + opened + text("A") + "{}\n" + text("B") + done, Want: []string{"say AB", "finished: AB"}},
-		"a remark":                   {Output: opened + text("Bro") + text("Info: Retrying") + text("A") + done, Want: []string{"say Bro", "say A", "finished: A"}},
-		"an error as text":           {Output: opened + text("Error: no") + done, Want: []string{"say Error: no", "failed: Error: no"}},
-		"another session":            {Output: opened + strings.Replace(text("A"), `"s"`, `"t"`, 1) + done, Want: []string{"finished: "}},
-		"an end with no start":       {Output: opened + ended + ended + done, Want: []string{"other", "tool ends, failed", "finished: "}},
-		"an answer out of turn":      {Output: greeted + done, Want: []string{"failed: copilot exited with code 0 before it answered session/new"}},
-		"a crash after the answer":   {Output: opened + done, ExitCode: 1, Want: []string{"failed: "}},
-		"a full reply":               {Output: opened + answer(3, `{"stopReason":"max_tokens"}`), Want: []string{"failed: " + agent.CutOffDetail}},
+		"a remark":                   {Output: opened + text("Info: /a") + text("A") + done, Want: []string{"say A", "finished: A"}},
+		"a retry":                    {Output: opened + text("Bro") + text("Info: Retrying...") + text("A") + done, Want: []string{"say Bro", "say A", "finished: A"}},
+		"the model's text, split as if it were the agent's": {
+			Output: opened + text("Warning: a ") + text("Info: b Value") + text("Error: c") + done,
+			Want:   []string{"say Warning: a Info: b ValueError: c", "finished: Warning: a Info: b ValueError: c"},
+		},
+		"an error as text":         {Output: opened + text("Error: no") + done, Want: []string{"say Error: no", "failed: Error: no"}},
+		"another session":          {Output: opened + strings.Replace(text("A"), `"s"`, `"t"`, 1) + done, Want: []string{"finished: "}},
+		"an end with no start":     {Output: opened + ended + ended + done, Want: []string{"other", "tool ends, failed", "finished: "}},
+		"an answer out of turn":    {Output: greeted + done, Want: []string{"failed: copilot exited with code 0 before it answered session/new"}},
+		"a crash after the answer": {Output: opened + done, ExitCode: 1, Want: []string{"failed: "}},
+		"a full reply":             {Output: opened + answer(3, `{"stopReason":"max_tokens"}`), Want: []string{"failed: " + agent.CutOffDetail}},
 		"a refusal": {
 			Output: opened + answer(3, `{"stopReason":"refusal"}`),
 			Want:   []string{`failed: the agent stopped before its task was done, and gave the reason "refusal"`},

@@ -20,13 +20,16 @@ func copilot() preset {
 			Install: "npm install -g @github/copilot", RemovedVariables: []string{"COPILOT_*"},
 			UserState: func(env agent.Environment) []string { return agent.UserDirs(env, "COPILOT_HOME", ".copilot") },
 		},
-		sessionsDir: "session-state", provider: providerInModel, launch: launchCopilot,
-		passesModel: true, passesEffort: true, passesServers: true, notice: copilotNotice, errorNotice: copilotError,
+		sessionsDir: "session-state", mainFile: func(id string) string { return id + "/events.jsonl" },
+		provider: providerInModel, launch: launchCopilot,
+		passesModel: true, passesEffort: true, passesServers: true, notices: copilotNotices,
 	}
 }
 
 // Copilot CLI sends its own remarks and errors as the agent's text, each in one piece.
-var copilotNotice, copilotError = regexp.MustCompile(`^(Info|Warning): \S`), regexp.MustCompile(`^Error: \S`)
+var copilotNotices = &notices{
+	remark: regexp.MustCompile(`^Info: \S`), retry: regexp.MustCompile(`^Info: .*Retrying\.\.\.$`), failure: regexp.MustCompile(`^Error: \S`),
+}
 
 func launchCopilot(setup agent.Setup) agent.Launch {
 	launch := agent.Launch{

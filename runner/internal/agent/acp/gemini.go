@@ -2,6 +2,7 @@ package acp
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ func gemini() preset {
 			RemovedVariables: []string{"GEMINI_CLI_*", "GOOGLE_GENAI_*", "GEMINI_MODEL", "GEMINI_SANDBOX", "GEMINI_SYSTEM_MD"},
 			UserState:        func(env agent.Environment) []string { return inUserDirs(env, "GEMINI_CLI_HOME", "", ".gemini") },
 		},
-		sessionsDir: geminiProjectDir + "/chats",
+		sessionsDir: geminiProjectDir + "/chats", mainFile: func(id string) string { return fmt.Sprintf("session-*-%.8s.jsonl", id) },
 		provider: func(spec *protocol.Spec) (provider, error) {
 			if spec.Effort != "" || spec.Verify.RetryEffort != "" {
 				return provider{}, errors.New("gemini takes no effort: remove effort, --effort and --retry-effort")

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -12,6 +13,15 @@ import (
 
 // maxTextBytes bounds one message of the agent's. It is more than any model writes in a reply.
 const maxTextBytes = 4 << 20
+
+// notices match a piece of text that is the agent's own. The model's text can be split before the same words, so only
+// retry counts in the middle of a message.
+type notices struct {
+	// remark and retry are left out. retry follows a reply that broke off.
+	remark, retry *regexp.Regexp
+	// failure fails the run if nothing follows it.
+	failure *regexp.Regexp
+}
 
 // work turns the updates about a prompt into records.
 type work struct {
@@ -51,11 +61,14 @@ func (w *work) update(update sdk.SessionUpdate) (records []agent.Record, progres
 
 func (w *work) addText(chunk *sdk.SessionUpdateAgentMessageChunk) (records []agent.Record) {
 	piece := chunk.Content.Text.Text
-	if w.preset.notice != nil && w.preset.notice.MatchString(piece) {
+	switch own, opens := w.preset.notices, strings.TrimSpace(w.text.String()) == ""; {
+	case own == nil:
+	case own.retry.MatchString(piece), opens && own.remark.MatchString(piece):
 		return w.finishText()
-	}
-	if w.errorNotice = ""; w.preset.errorNotice != nil && w.preset.errorNotice.MatchString(piece) {
+	case opens && own.failure.MatchString(piece):
 		w.errorNotice = quote(piece)
+	default:
+		w.errorNotice = ""
 	}
 	if id := chunk.MessageId; id != nil && *id != w.messageID {
 		records, w.messageID = w.finishText(), *id

@@ -17,6 +17,8 @@ type Layout struct {
 	// WholeRoot is set, with DirPrefix, when the form of the CLI's files is not known. All of Root is then the conversation,
 	// and its ID is any text for which [IsName] holds.
 	WholeRoot bool
+	// Main, if set with WholeRoot, returns a path.Match pattern for the file in Root that a reader wants first.
+	Main func(id string) string
 	// Companion is set when a directory named ID beside the file belongs to the conversation too.
 	Companion bool
 	// WorkDirField names the field of the file's first line, a JSON object, that the CLI takes its work

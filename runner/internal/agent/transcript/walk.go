@@ -31,16 +31,29 @@ func (l Layout) Walk(stateDir, id string, visit tarball.Visitor) error {
 	if err := visit.Directory(tarball.Top); err != nil {
 		return err
 	}
-	for _, part := range parts {
-		err := tarball.Walk(stateDir, part, func(header *tar.Header, content io.Reader) error {
-			header.Name = path.Join(path.Base(part), header.Name)
-			return visitUnpacked(header, content, visit)
-		})
-		if err != nil {
-			return err
+	for _, first := range []bool{true, false} {
+		for _, part := range parts {
+			err := tarball.Walk(stateDir, part, func(header *tar.Header, content io.Reader) error {
+				if l.comesFirst(header, id) != first {
+					return nil
+				}
+				header.Name = path.Join(path.Base(part), header.Name)
+				return visitUnpacked(header, content, visit)
+			})
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (l Layout) comesFirst(entry *tar.Header, id string) bool {
+	if l.Main == nil || entry.Typeflag == tar.TypeDir {
+		return true
+	}
+	isMain, _ := path.Match(l.Main(id), entry.Name) // An ID has no character that would spoil a pattern.
+	return isMain
 }
 
 func visitUnpacked(header *tar.Header, content io.Reader, visit tarball.Visitor) error {
