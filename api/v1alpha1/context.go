@@ -2,12 +2,12 @@ package v1alpha1
 
 // Context is what the agent is given besides its prompt. None of it is ever committed to a repository.
 type Context struct {
-	// brief is text to add to the agent's system prompt, up to 64 KiB. It comes after the template's brief.
+	// brief holds standing instructions for the agent, up to 64 KiB. It comes after the template's brief.
 	// +kubebuilder:validation:MaxLength=65536
 	// +optional
 	Brief string `json:"brief,omitempty"`
 
-	// briefFrom reads more text for the system prompt from a ConfigMap or a Secret, up to 256 KiB. It comes after brief.
+	// briefFrom reads more instructions from a ConfigMap or a Secret, up to 256 KiB. It comes after brief.
 	// +optional
 	BriefFrom *FileSource `json:"briefFrom,omitempty"`
 
@@ -18,8 +18,8 @@ type Context struct {
 	InheritedBriefs []Brief `json:"inheritedBriefs,omitempty"`
 
 	// repoInstructions adds the AGENTS.md and CLAUDE.md files of the work directory and of each checkout, and the files
-	// that they import, to the system prompt. For a pull request they come from its base. A repository's hooks, settings
-	// and MCP servers are never loaded. Defaults to true for a run that has repositories, and otherwise to false.
+	// that they import, to the brief. For a pull request they come from its base. An ACP agent may load more by itself.
+	// Defaults to true for a run that has repositories, and otherwise to false.
 	// +optional
 	RepoInstructions *bool `json:"repoInstructions,omitempty"`
 

@@ -87,7 +87,7 @@ func (r *Run) EnvironmentFlags() *pflag.FlagSet {
 // ContextFlags say what the agent is given besides its task.
 func (r *Run) ContextFlags() *pflag.FlagSet {
 	set, context := cmdline.NewGroup("Context"), &r.Spec.Context
-	set.StringVar(&context.BriefFile.Path, "brief", "", "Add `FILE` to the system prompt")
+	set.StringVar(&context.BriefFile.Path, "brief", "", "Add `FILE` to the standing instructions")
 	set.BoolVar(&context.RepoInstructions, "repo-instructions", false, "Add AGENTS.md and CLAUDE.md, as text\nOn with --repo, unless you give =false")
 	return set
 }

@@ -257,13 +257,13 @@ spec:
                   the template's field by field.
                 properties:
                   brief:
-                    description: brief is text to add to the agent's system prompt,
+                    description: brief holds standing instructions for the agent,
                       up to 64 KiB. It comes after the template's brief.
                     maxLength: 65536
                     type: string
                   briefFrom:
-                    description: briefFrom reads more text for the system prompt from
-                      a ConfigMap or a Secret, up to 256 KiB. It comes after brief.
+                    description: briefFrom reads more instructions from a ConfigMap
+                      or a Secret, up to 256 KiB. It comes after brief.
                     properties:
                       configMapKeyRef:
                         description: configMapKeyRef reads the file from a ConfigMap's
@@ -643,8 +643,8 @@ spec:
                   repoInstructions:
                     description: |-
                       repoInstructions adds the AGENTS.md and CLAUDE.md files of the work directory and of each checkout, and the files
-                      that they import, to the system prompt. For a pull request they come from its base. A repository's hooks, settings
-                      and MCP servers are never loaded. Defaults to true for a run that has repositories, and otherwise to false.
+                      that they import, to the brief. For a pull request they come from its base. An ACP agent may load more by itself.
+                      Defaults to true for a run that has repositories, and otherwise to false.
                     type: boolean
                   skills:
                     description: |-
