@@ -1,6 +1,14 @@
 package settings_test
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentrun-dev/agentrun/api/v1alpha1"
+	"github.com/agentrun-dev/agentrun/internal/settings"
+	"github.com/agentrun-dev/agentrun/test/runnertest"
+)
 
 const (
 	theirAgent = `acp: {command: [theirs], protocol: OpenAIChat}`
@@ -82,4 +90,17 @@ func TestAnACPAgentTakesNoVariableFromALockedVerify(t *testing.T) {
 func TestAnACPAgentWithNoProtocolIsRefusedUnderALock(t *testing.T) {
 	expectChecks(t, `runtime: acp, prompt: Hi., credentials: {endpoint: "https://a"}`+secretEnv+`, allowOverrides: [acp, model, prompt]`,
 		map[string]string{`acp: {command: [mine]}`: "needs the protocol"})
+}
+
+// A locked template guards its key by these two lists, so a new runtime must be in those that apply to it.
+func TestEachTestedRuntimeIsInItsLists(t *testing.T) {
+	for _, name := range slices.Concat(runnertest.Runtimes, runnertest.ACPRuntimes) {
+		runtime, model := v1alpha1.Runtime(name), runnertest.New(t, name).ModelName
+		if runtime.SpeaksACP() != slices.Contains(runnertest.ACPRuntimes, name) {
+			t.Errorf("SpeaksACP is wrong about %s", name)
+		}
+		if slices.Contains(settings.MultiProviderRuntimes, runtime) != strings.Contains(model, "/") {
+			t.Errorf("MultiProviderRuntimes is wrong about %s, whose model is %q", name, model)
+		}
+	}
 }

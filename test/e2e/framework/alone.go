@@ -29,9 +29,9 @@ func Alone(t testing.TB) Exclusive {
 	return Exclusive{newNamespace(t)}
 }
 
-func (x Exclusive) operator(args ...string) string {
+func (x Exclusive) operator(args ...string) {
 	x.t.Helper()
-	return x.Kubectl(append(args, "--namespace", OperatorNamespace)...)
+	x.Kubectl(append(args, "--namespace", OperatorNamespace)...)
 }
 
 func (x Exclusive) awaitOperatorPods(count int) {

@@ -2,12 +2,9 @@ package acp
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/agentrun-dev/agentrun/api/v1alpha1"
-	"github.com/agentrun-dev/agentrun/internal/settings"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent/agenttest"
 	"github.com/agentrun-dev/agentrun/runner/internal/agent/transcript"
@@ -34,17 +31,6 @@ func TestRecordedRuns(t *testing.T) {
 		agenttest.Check(t, r, setup, map[string]agenttest.Replay{name + "_resumed": {
 			Want: []string{"execute touch here", passes, "say That one.", "finished: That one."},
 		}})
-	}
-}
-
-// A locked template guards its key by the operator's own lists.
-func TestTheOperatorKnowsEachPreset(t *testing.T) {
-	for _, r := range Presets() {
-		name := v1alpha1.Runtime(r.Info().Name)
-		_, err := r.(Runtime).preset.provider(&protocol.Spec{Model: "no-provider"})
-		if !name.SpeaksACP() || slices.Contains(settings.MultiProviderRuntimes, name) != (err != nil) {
-			t.Errorf("SpeaksACP or MultiProviderRuntimes is wrong about %s", name)
-		}
 	}
 }
 
