@@ -61,7 +61,7 @@ func (w *work) update(update sdk.SessionUpdate) (records []agent.Record, progres
 
 func (w *work) addText(chunk *sdk.SessionUpdateAgentMessageChunk) (records []agent.Record) {
 	piece := chunk.Content.Text.Text
-	switch own, opens := w.preset.notices, strings.TrimSpace(w.text.String()) == ""; {
+	switch own, opens := w.preset.notices, w.text.Len() == 0; {
 	case own == nil:
 	case own.retry.MatchString(piece), opens && own.remark.MatchString(piece):
 		return w.finishText()
