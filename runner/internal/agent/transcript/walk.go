@@ -31,10 +31,10 @@ func (l Layout) Walk(stateDir, id string, visit tarball.Visitor) error {
 	if err := visit.Directory(tarball.Top); err != nil {
 		return err
 	}
-	for _, first := range []bool{true, false} {
+	for _, takes := range l.passes(id) {
 		for _, part := range parts {
 			err := tarball.Walk(stateDir, part, func(header *tar.Header, content io.Reader) error {
-				if l.comesFirst(header, id) != first {
+				if !takes(header) {
 					return nil
 				}
 				header.Name = path.Join(path.Base(part), header.Name)
@@ -48,12 +48,20 @@ func (l Layout) Walk(stateDir, id string, visit tarball.Visitor) error {
 	return nil
 }
 
-func (l Layout) comesFirst(entry *tar.Header, id string) bool {
-	if l.Main == nil || entry.Typeflag == tar.TypeDir {
-		return true
+// pass chooses the entries of one walk.
+type pass func(*tar.Header) bool
+
+// passes returns the walks that put the main file first. One is enough unless the layout names that file.
+func (l Layout) passes(id string) []pass {
+	if l.Main == nil {
+		return []pass{func(*tar.Header) bool { return true }}
 	}
-	isMain, _ := path.Match(l.Main(id), entry.Name) // An ID has no character that would spoil a pattern.
-	return isMain
+	pattern := l.Main(id)
+	first := func(entry *tar.Header) bool {
+		isMain, _ := path.Match(pattern, entry.Name) // An ID has no character that would spoil a pattern.
+		return isMain || entry.Typeflag == tar.TypeDir
+	}
+	return []pass{first, func(entry *tar.Header) bool { return !first(entry) }}
 }
 
 func visitUnpacked(header *tar.Header, content io.Reader, visit tarball.Visitor) error {
