@@ -114,7 +114,7 @@ func (c *courier) Admit(ctx context.Context, request gateway.Request) (func(gate
 	}
 	return func(reply gateway.Reply) {
 		settle(reply)
-		if reply.Status/100 != 2 || reply.Error != "" {
+		if !reply.Answered() || reply.Error != "" {
 			texts = 0
 		}
 		c.heard(c.callEnded(side, texts))

@@ -63,6 +63,9 @@ type Reply struct {
 	Fatal string
 }
 
+// Answered reports whether the provider took the call. The reply may still have broken off.
+func (r Reply) Answered() bool { return r.Status/100 == 2 }
+
 // Unfinished is what was seen of a reply whose final usage never arrived.
 type Unfinished struct {
 	// OutputBytes is the size of the text, reasoning and tool input that arrived.

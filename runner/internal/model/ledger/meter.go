@@ -71,7 +71,7 @@ func (l *Ledger) settle(call *budget.Reservation, admitted time.Time, end gatewa
 	if fatal := l.provider.observe(end, l.config); fatal != "" {
 		l.halt(stop{outcome: protocol.Failed(protocol.ReasonAgentFailed, fatal), binding: true})
 	}
-	if end.Status/100 == 2 {
+	if end.Answered() {
 		l.answered(&reply{id: end.ID, model: label(l.config.Mask, end.Model), spend: spend, admitted: admitted}, end.Error == "")
 	}
 	if end.Retry != nil && l.stop == nil {

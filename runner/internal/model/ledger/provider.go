@@ -22,7 +22,7 @@ type provider struct {
 
 // observe takes in how a call ended. If no later call can succeed, it returns the cause and the cure.
 func (p *provider) observe(reply gateway.Reply, config Config) (fatal string) {
-	answered, answeredBefore := reply.Status/100 == 2, p.replied
+	answered, answeredBefore := reply.Answered(), p.replied
 	p.replied = answered || answeredBefore
 	p.lastError = APIError{status: reply.Status, message: reply.Error, unfinished: answered && reply.Partial}
 	p.conversationRefused = refusesConversation(reply, answeredBefore)

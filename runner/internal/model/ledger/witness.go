@@ -38,7 +38,7 @@ func (w *witness) admit(offersTools bool) *witnessed {
 }
 
 func (c *witnessed) settle(end gateway.Reply) {
-	switch answered := end.Status/100 == 2; {
+	switch answered := end.Answered(); {
 	case !answered || end.Error != "":
 		c.failure = "the agent ended after its last model call had failed: " + APIError{status: end.Status, message: end.Error, unfinished: answered}.String()
 	case end.Truncated:
